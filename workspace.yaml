@@ -1,4 +1,4 @@
 load_from:
   - python_module:
-      module_name: orchestration.definitions
+      module_name: oncostrata.orchestration.definitions
       location_name: oncostrata

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from assets.declaration import SHEET, Result
-from assets.engine.step import Step
-from assets.erasure.admission import require_admitted
-from assets.preflight import with_every_problem
-from assets.sheet_archive import without_other_worksheets
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.cohorts.study import Cohort
-from resources.erasures import erasure_files
+from oncostrata.assets.engine.declaration import SHEET, Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.admission import require_admitted
+from oncostrata.assets.shared.preflight import with_every_problem
+from oncostrata.assets.shared.sheet_archive import without_other_worksheets
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.resources.erasures import erasure_files
+from oncostrata.study.folder import Cohort
 
 
 def clinical_table(step: Step) -> Result:

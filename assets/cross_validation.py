@@ -1,10 +1,10 @@
 """Each analysis's held-out scores, and its test in the training cohort."""
 
-from assets.analysis_inputs import announce, cohort_data, kept_tables, main_figure, main_first
-from assets.declaration import Result
-from assets.engine.step import Step
-from assets.given_signatures import with_signature
 from oncostrata.analyses.base import analysis
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.analysis_inputs import announce, cohort_data, kept_tables, main_figure, main_first
+from oncostrata.assets.shared.given_signatures import with_signature
 
 
 def cross_validation(step: Step) -> Result:

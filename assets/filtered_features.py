@@ -1,11 +1,11 @@
 """Each analysis's choice of features."""
 
-from assets import given_signatures
-from assets.analysis_inputs import cohort_data, main_figure, main_first
-from assets.declaration import Result
-from assets.engine.step import Step
 from oncostrata.analyses.base import analysis
-from oncostrata.settings.signature import signature_of
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared import given_signatures
+from oncostrata.assets.shared.analysis_inputs import cohort_data, main_figure, main_first
+from oncostrata.formats.genes.signature_spec import signature_of
 
 
 def filtered_features(step: Step) -> Result:

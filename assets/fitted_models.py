@@ -6,22 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from assets import analysis_inputs as inputs
-from assets.declaration import SHEET, Result
-from assets.engine.step import Step
-from assets.fingerprints import changed_settings, model_settings
-from assets.given_signatures import with_signature
-from assets.graph import TRAINING_STEPS
-from assets.normalization_reference import reference_names
-from assets.sheet_archive import ARCHIVED_SHEET, write_rows
-from oncostrata import plugins
+from oncostrata._support.digests import data_digest
+from oncostrata._support.errors import InputError
 from oncostrata.analyses.base import Locked, analysis
 from oncostrata.analyses.cautions import covariate_ranges
-from oncostrata.digests import data_digest
-from oncostrata.errors import InputError
-from oncostrata.packing.summaries import COVARIATE_RANGES
-from resources.records import InputVersion
-from resources.registry import LAYOUT, ModelRecord, Registry
+from oncostrata.assets.engine.declaration import SHEET, Result
+from oncostrata.assets.engine.fingerprints import changed_settings, model_settings
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.graph import TRAINING_STEPS
+from oncostrata.assets.normalization_reference import reference_names
+from oncostrata.assets.shared import analysis_inputs as inputs
+from oncostrata.assets.shared.given_signatures import with_signature
+from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET, write_rows
+from oncostrata.model.summaries import COVARIATE_RANGES
+from oncostrata.resources.records import InputVersion
+from oncostrata.resources.registry import LAYOUT, ModelRecord, Registry
+from oncostrata.study import plugins
 
 
 def fitted_models(step: Step) -> Result:

@@ -6,8 +6,9 @@ Each asset stands after those that it reads, and is computed by the function and
 from collections.abc import Iterator
 from typing import Any
 
-from assets import fingerprints
-from assets.declaration import (
+from oncostrata._support.errors import refuse, suggest
+from oncostrata.assets.engine import fingerprints
+from oncostrata.assets.engine.declaration import (
     Asset,
     Cohorts,
     Exemption,
@@ -19,11 +20,10 @@ from assets.declaration import (
     training,
     validators,
 )
-from assets.fingerprints import analysis_settings
-from oncostrata import plugins
-from oncostrata.cohorts.study import Cohort, Study
-from oncostrata.errors import refuse, suggest
-from oncostrata.specs import Revision
+from oncostrata.assets.engine.fingerprints import analysis_settings
+from oncostrata.study import plugins
+from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.specs import Revision
 
 _PATIENT_DATA: dict[str, Cohorts] = {"clinical_table": own, "normalized_matrix": own}
 _COPIES = (("normalized_matrix", "duplicates"),)
@@ -75,7 +75,11 @@ def _has_validators(study: Study, cohort: Cohort) -> str:
 
 
 def _declare(name: str, description: str, **fields: Any) -> Asset:
-    defaults: dict[str, Any] = {"compute": deferred(f"assets.{name}:{name}"), "code_version": "1", "reads": {}}
+    defaults: dict[str, Any] = {
+        "compute": deferred(f"oncostrata.assets.{name}:{name}"),
+        "code_version": "1",
+        "reads": {},
+    }
     return Asset(name, description, **defaults | fields)
 
 
@@ -86,7 +90,7 @@ def _own_steps() -> Iterator[Asset]:
             yield _declare(
                 step.name,
                 step.description,
-                compute=deferred("assets.own_steps:own_step", spec.name, step, earlier),
+                compute=deferred("oncostrata.assets.shared.own_steps:own_step", spec.name, step, earlier),
                 group="training",
                 reads=_PATIENT_DATA | dict.fromkeys(earlier, own),
                 settings=analysis_settings(spec.name),
@@ -107,7 +111,6 @@ _GRAPH = (
                 "clinical_table",
                 "sheet spellings",
                 "missing codes, dates, comment lines, merged cells and formulas are now read more carefully",
-                spares="assets.rereading:same_clinical_table",
             ),
         ),
     ),
@@ -117,13 +120,12 @@ _GRAPH = (
         "preprocessing alone.",
         group="inputs",
         settings=fingerprints.listing_settings,
-        preview=deferred("assets.sample_list:sample_tables"),
+        preview=deferred("oncostrata.assets.sample_list:sample_tables"),
         revisions=(
             Revision(
                 "sample_list",
                 "listed samples",
                 "a column that the sheet lists is now a sample, and the sheet is read more carefully",
-                spares="assets.rereading:same_sample_list",
             ),
         ),
     ),
@@ -141,7 +143,7 @@ _GRAPH = (
         group="inputs",
         reads={"sample_list": own},
         settings=fingerprints.feature_settings,
-        preview=deferred("assets.measured_features:feature_tables"),
+        preview=deferred("oncostrata.assets.measured_features:feature_tables"),
         exempt=_is_shared,
     ),
     _declare(
@@ -169,7 +171,6 @@ _GRAPH = (
                 "normalized_matrix",
                 "noisy copies",
                 "noisier copies of a sample are now found",
-                spares="assets.normalized_matrix:has_no_copies",
             ),
         ),
     ),
@@ -227,7 +228,6 @@ _GRAPH = (
                 "predictions",
                 "imputed weight",
                 "a validator's imputed and absent features are now counted",
-                spares="assets.graph:_is_training",
             ),
         ),
     ),
@@ -269,10 +269,6 @@ _GRAPH = (
     ),
 )
 ASSETS = {asset.name: asset for asset in _GRAPH}
-
-
-def _is_training(cohort: Cohort, table: object) -> bool:
-    return not cohort.spec.validates
 
 
 def find_asset(name: str) -> Asset:

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from assets.declaration import Result
-from assets.engine.step import Step
-from oncostrata.cohorts.gene_checks import inspect_files
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.study import Cohort
-from oncostrata.errors import Problems
+from oncostrata._support.errors import Problems
+from oncostrata.assays.sharing import measured_in
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.checks.genes import inspect_files
 from oncostrata.genes.naming import require_genes
-from oncostrata.genes.sharing import measured_in
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import Cohort
 
 
 def measured_features(step: Step) -> Result:

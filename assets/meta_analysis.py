@@ -5,20 +5,20 @@ from itertools import combinations
 
 import pandas as pd
 
-from assets.analysis_inputs import patients_with_arrays
-from assets.declaration import EXTERNAL, Result, outcome, validators
-from assets.engine.step import Step
-from assets.judging import judge
-from assets.normalized_matrix import file_hashes
-from assets.predictions import newest_model
-from assets.verdict_log import record_verdicts
-from oncostrata.cohorts.barcodes import shared_patients
-from oncostrata.cohorts.same_patients import same_patients
-from oncostrata.cohorts.sheet_patients import shared_sheet_patients
-from oncostrata.errors import listed
+from oncostrata._support.errors import listed
+from oncostrata.assets.engine.declaration import EXTERNAL, Result, outcome, validators
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.normalized_matrix import file_hashes
+from oncostrata.assets.predictions import newest_model
+from oncostrata.assets.shared.analysis_inputs import patients_with_arrays
+from oncostrata.assets.shared.judging import judge
+from oncostrata.assets.shared.verdict_log import record_verdicts
+from oncostrata.clinical.barcodes import shared_patients
 from oncostrata.evaluation.pooling import evidence_rows, evidence_table
 from oncostrata.methods.quality import find_duplicates
 from oncostrata.reports.external import conclusion, evidence_plot
+from oncostrata.samples.same_patients import same_patients
+from oncostrata.samples.sheet_patients import shared_sheet_patients
 
 
 def meta_analysis(step: Step) -> Result:

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from assets.declaration import Result, own_and_joint
-from assets.engine.step import Step
-from assets.gene_matrix import fit_choice
 from oncostrata.assays.base import assay, prefixed
-from oncostrata.formats.parquet import matrix_table
-from oncostrata.moved import on_first_use
-
-__getattr__ = on_first_use(__name__, {"assets.fingerprints": ["reference_cohort", "reference_settings"]})
+from oncostrata.assets.engine.declaration import Result, own_and_joint
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.gene_matrix import fit_choice
+from oncostrata.formats.tables.parquet import matrix_table
 
 
 def summary_prefix(cohort: str) -> str:

@@ -1,24 +1,22 @@
 """A cohort's normalised values, and the checks of their quality."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
-from assets.declaration import Result, outcome
-from assets.engine.step import Step
-from assets.fingerprints import reference_cohort
-from assets.gene_matrix import SHARING, choice_in_force, shared_rows
-from assets.normalization_reference import reference_names, summary_prefix
+from oncostrata._support.errors import listed
 from oncostrata.assays.base import Normalized, assay
-from oncostrata.cohorts.study import Cohort
-from oncostrata.errors import listed
-from oncostrata.formats.parquet import matrix_table
+from oncostrata.assets.engine.declaration import Result, outcome
+from oncostrata.assets.engine.fingerprints import reference_cohort
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.normalization_reference import reference_names, summary_prefix
+from oncostrata.assets.shared.gene_matrix import SHARING, choice_in_force, shared_rows
+from oncostrata.formats.tables.parquet import matrix_table
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.methods import quality
 from oncostrata.methods.quality.duplicates import FEWEST_ARRAYS, TECHNICAL_REPLICATE
-from oncostrata.model import in_genes
+from oncostrata.model.locked import in_genes
 from oncostrata.reports.quality_plots import quality_figure
-from resources.records import CheckOutcome
+from oncostrata.resources.records import CheckOutcome
+from oncostrata.study.folder import Cohort
 
 
 def normalized_matrix(step: Step) -> Result:
@@ -100,8 +98,3 @@ def _distinct(duplicates: pd.DataFrame, cohort: Cohort, samples: int) -> CheckOu
         f"others under `exclude`. {also}"
     )
     return outcome(twice.strip() if copies else None, also or "No sample was found to be here twice.")
-
-
-def has_no_copies(cohort: Cohort, table: Callable[[str], pd.DataFrame]) -> bool:
-    """Whether a stored partition has none by today's rules either."""
-    return table("duplicates").empty and quality.find_duplicates(table("matrix").set_index("feature")).empty

@@ -2,22 +2,22 @@
 
 import pandas as pd
 
-from assets.analysis_inputs import covariates, main_figure, patients_with_arrays
-from assets.declaration import Result, outcome
-from assets.engine.step import Step
-from assets.normalized_matrix import file_hashes
-from assets.preflight import require_sound_cohort
+from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import coverage, scoring
 from oncostrata.analyses.base import scorer
 from oncostrata.assays.base import assay
-from oncostrata.cohorts.same_patients import same_patients
-from oncostrata.cohorts.sheet_patients import patients_in_both
-from oncostrata.errors import Problems, listed, refuse
+from oncostrata.assets.engine.declaration import Result, outcome
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.normalized_matrix import file_hashes
+from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays
+from oncostrata.assets.shared.preflight import require_sound_cohort
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
 from oncostrata.methods.quality import feature_shift, find_duplicates, shift_warning
-from oncostrata.model import LockedModel, Scores
-from resources.records import CheckOutcome
-from resources.registry import Model, Registry
+from oncostrata.model.locked import LockedModel, Scores
+from oncostrata.resources.records import CheckOutcome
+from oncostrata.resources.registry import Model, Registry
+from oncostrata.samples.same_patients import same_patients
+from oncostrata.samples.sheet_patients import patients_in_both
 
 
 def predictions(step: Step) -> Result:

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 
-from assets.declaration import Result
-from assets.engine.step import Step
-from assets.preflight import require_sound_cohort
 from oncostrata.assays.base import Request, assay
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.preflight import require_sound_cohort
 
 
 def raw_intensities(step: Step) -> Result:

@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from assets.declaration import Result
-from assets.engine.step import Step
-from assets.erasure.admission import require_admitted
-from assets.preflight import with_every_problem
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.study import Cohort
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.admission import require_admitted
+from oncostrata.assets.shared.preflight import with_every_problem
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import Cohort
 
 
 def sample_list(step: Step) -> Result:

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from assets import analysis_inputs as inputs
-from assets.declaration import READING, REPORT, Result, outcome
-from assets.engine.step import Step
-from assets.judging import Judgement, judge
-from assets.marker_report import each_marker
-from assets.predictions import newest_model
-from assets.report_content import gene_symbols, report_content
-from assets.verdict_log import record_verdicts
 from oncostrata.analyses.base import reporter
+from oncostrata.assets.engine.declaration import READING, REPORT, Result, outcome
+from oncostrata.assets.engine.step import Step
+from oncostrata.assets.predictions import newest_model
+from oncostrata.assets.shared import analysis_inputs as inputs
+from oncostrata.assets.shared.judging import Judgement, judge
+from oncostrata.assets.shared.marker_report import each_marker
+from oncostrata.assets.shared.report_content import gene_symbols, report_content
+from oncostrata.assets.shared.verdict_log import record_verdicts
 from oncostrata.methods.quality import confounding
 from oncostrata.reports.cohort import cohort_report
 from oncostrata.reports.content import AnalysisPart
-from resources.registry import Model
+from oncostrata.resources.registry import Model
 
 METRICS = {"analysis": "string", "metric": "string", "value": float, "lower": float, "upper": float}
 _VERDICTS = {"verdict": "string"} | dict.fromkeys(("p", "effect", "lower", "upper", "detectable_effect"), float)

@@ -14,10 +14,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
+from oncostrata.analyses.treatment_benefit.estimator import TreatmentBenefitModel
 from oncostrata.methods.survival import compare
-from oncostrata.methods.treatment_benefit import TreatmentBenefitModel
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.trial import simulate_trial
 
 ALPHA = 0.05

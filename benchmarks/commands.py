@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 
 import requests
 
-from assets.engine.freshness import Freshness
-from assets.engine.materialize import materialize
-from assets.graph import ASSETS
 from benchmarks.timing import COMMAND, Timing, print_table, run_timed
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.materialize import materialize
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.cli.options import open_study
 from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import simulate_trial
-from orchestration.commands.options import open_study
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 WORK = CHECKOUT / "benchmarks" / "work" / "commands"

@@ -8,14 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table
-from oncostrata import plugins
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, analysis
 from oncostrata.analyses.patients import each_once
-from oncostrata.errors import InputError
 from oncostrata.methods.quality import find_duplicates
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.trial import Trial, simulate_trial
+from oncostrata.study import plugins
 
 PATIENTS, FEATURES, NOISE = 60, 100, 0.5
 COPIED = {"every patient twice": PATIENTS, "a tenth twice": PATIENTS // 10}

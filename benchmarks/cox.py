@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks import modules
 from benchmarks.peers.solvers import THREADS, find_peer
 from benchmarks.timing import print_table, run_timed
+from oncostrata._support.parallel import available_cores
 from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path
-from oncostrata.parallel import available_cores
 
 HERE = Path(__file__).parent
 ROWS = ("same", "ten-fold", "defaults", "cold")

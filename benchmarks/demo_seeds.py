@@ -6,11 +6,11 @@ import pandas as pd
 
 from benchmarks.timing import print_table
 from oncostrata import TreatmentBenefitModel
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.two_stage.resampling import Training, accuracy_test, refitted_probability
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.performance import fisher_p
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.demo import COHORTS, PERMUTATIONS, cohort_seeds, demo_trials
 from oncostrata.simulation.gastric import simulate_gastric
 from oncostrata.simulation.trial import Trial

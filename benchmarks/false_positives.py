@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.studies import ALPHA, REAL_MATRIX, Study, is_positive, parser, results, run_score_test
 from benchmarks.timing import print_table
+from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import Endpoint, Planted, Planting
 from oncostrata.simulation.scenarios import Scenario
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData
 from oncostrata.analyses.treatment_benefit.learners import LEARNERS
 from oncostrata.analyses.treatment_benefit.learners.base import Training
@@ -16,7 +17,6 @@ from oncostrata.methods.coexpression.dictionary import build_dictionary
 from oncostrata.methods.covariates import Covariate
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.parallel import SERIAL
 
 ALPHA = 0.05
 MARKERS = ["age", "pf", "sz", "sg", "ap"]

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.studies import REAL_MATRIX, Study, is_positive, parser, read_matrix, results, run_score_test
 from benchmarks.timing import print_table
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.design import Design
 from oncostrata.evaluation.planning import plan_study
 from oncostrata.evaluation.readings import Standard
 from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import Planted, Planting
 from oncostrata.simulation.scenarios import Scenario, draw_study
 

@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.studies import ALPHA, REAL_MATRIX, Study, fit_genes, is_positive, parser, results, run_score_test
 from benchmarks.timing import print_table
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
+from oncostrata.analyses.treatment_benefit.estimator import TreatmentBenefitModel
 from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.methods.treatment_benefit import TreatmentBenefitModel
 from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import Planted, Planting
 from oncostrata.simulation.scenarios import Scenario
 

@@ -9,9 +9,9 @@ import yaml
 
 from benchmarks.timing import COMMAND, print_table, run_timed
 from oncostrata.analyses.regression.settings import LearnerName
-from oncostrata.cohorts.study import COHORT_FILE
 from oncostrata.simulation.counts import simulate_counts, write_star_file
 from oncostrata.simulation.trial import simulate_trial
+from oncostrata.study.folder import COHORT_FILE
 
 
 def write_study(folder: Path, patients: int, genes: int, learner: str) -> None:

@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.modules import Study, simulate
 from benchmarks.peers.solvers import THREADS, find_peer
 from benchmarks.timing import print_table, run_timed
+from oncostrata._support.parallel import available_cores
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised import fit_penalised
-from oncostrata.parallel import available_cores
 
 HERE = Path(__file__).parent
 FAMILIES = ("cox", "binomial")

@@ -16,7 +16,7 @@ from benchmarks.peers import just_rma
 from benchmarks.rma_inputs import PROBE_TABLE, SPIKE_IN, SPIKE_IN_COLUMNS, Inputs, gather, quick_inputs
 from benchmarks.rma_stages import print_stages
 from benchmarks.timing import COMMAND, Timing, print_table, run_timed
-from oncostrata.cohorts.samples import sample_id
+from oncostrata.samples.listing import sample_id
 
 WORK = Path(__file__).resolve().parent / "work" / "rma"
 ROWS = ("binary", "text", "stages", "scaling", "cold")

@@ -16,8 +16,8 @@ from isal import isal_zlib
 
 from benchmarks.rma_inputs import Inputs
 from benchmarks.timing import print_table
+from oncostrata._support.digests import file_digest
 from oncostrata.assays.parts import ARRAYS_PER_PART, read_part, write_in_parts
-from oncostrata.digests import file_digest
 from oncostrata.formats.affymetrix import Layout, read_layout, read_probes
 from oncostrata.methods.rma.background import fit_background
 from oncostrata.methods.rma.density import GRID_POINTS

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import DRAWS, ScoreTest, score_test
 from oncostrata.methods.coexpression import Dictionary, GeneWeights, fit_coexpression
 from oncostrata.methods.cox_lasso import stratified_folds
@@ -21,7 +22,6 @@ from oncostrata.methods.treatment_benefit.arrays import Patients
 from oncostrata.methods.treatment_benefit.coexpression import fit_benefit
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import Planted
 from oncostrata.simulation.scenarios import Scenario, draw_study
 

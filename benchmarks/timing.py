@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-COMMAND = [sys.executable, "-P", "-m", "orchestration"]
+COMMAND = [sys.executable, "-P", "-m", "oncostrata.orchestration"]
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.timing import print_table
+from oncostrata._support.parallel import available_cores
+from oncostrata.analyses.two_stage.estimator import TwoStageClassifier
 from oncostrata.analyses.two_stage.resampling import Training, in_patient_order, refitted_probability
-from oncostrata.methods.two_stage import TwoStageClassifier
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import available_cores
 from oncostrata.simulation.gastric import simulate_gastric
 
 

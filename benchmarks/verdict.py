@@ -13,8 +13,8 @@ WARM_UP = (100, 30, 1)
 
 def run_verdict(learner: str, patients: int, features: int, permutations: int) -> float:
     """On every feature. The trial has a signal, so the permutations do not stop early."""
-    from oncostrata.analyses import treatment_benefit
     from oncostrata.analyses.base import CohortData
+    from oncostrata.analyses.treatment_benefit import analysis as treatment_benefit
     from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
     from oncostrata.simulation.trial import simulate_trial
 

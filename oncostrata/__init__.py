@@ -3,7 +3,8 @@
 The public names load on first use, so that the command line starts without numba or scikit-learn.
 """
 
-from oncostrata.moved import FORMER_PATHS, keep_importable, on_first_use
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -14,12 +15,17 @@ _HOMES = {
     "oncostrata.analyses.two_stage.estimator": ["TwoStageClassifier"],
     "oncostrata.analyses.prognosis.estimator": ["PrognosisModel"],
     "oncostrata.analyses.response.estimator": ["ResponseModel"],
-    "oncostrata.packing.model": ["load_model"],
-    "oncostrata.errors": ["InputError"],
+    "oncostrata.model.packed": ["load_model"],
+    "oncostrata._support.errors": ["InputError"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = on_first_use(__name__, _HOMES)
-keep_importable(FORMER_PATHS)
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(home), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,3 +1,3 @@
-from orchestration.cli import main
+from oncostrata.orchestration.cli.main import main
 
 main()

@@ -9,19 +9,19 @@ from typing import Any, Self
 
 import dagster as dg
 
-from assets.declaration import Asset, Cohorts, own
-from assets.engine.freshness import Freshness
-from assets.engine.materialize import NO_RESULT, materialize
-from assets.engine.step import BlockedError
-from oncostrata import progress
-from oncostrata.cohorts.study import Study, load_study
-from oncostrata.digests import data_digest
-from oncostrata.errors import InputError
-from orchestration.instance import PROCESS_TAG, process_tags
-from orchestration.io_manager import STORE_READER
-from orchestration.metadata import FORCE_TAG, changing_metadata, signature_metadata, stored_metadata
-from orchestration.termination import terminable
-from resources.store import Partition, Store
+from oncostrata._support import progress
+from oncostrata._support.digests import data_digest
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.declaration import Asset, Cohorts, own
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.materialize import NO_RESULT, materialize
+from oncostrata.assets.engine.step import BlockedError
+from oncostrata.orchestration.instance import PROCESS_TAG, process_tags
+from oncostrata.orchestration.io_manager import STORE_READER
+from oncostrata.orchestration.metadata import FORCE_TAG, changing_metadata, signature_metadata, stored_metadata
+from oncostrata.orchestration.termination import terminable
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Study, load_study
 
 UP_TO_DATE = "up_to_date"
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from orchestration.addresses import STUDY_VARIABLE
-from orchestration.factory import build_definitions
+from oncostrata.orchestration.addresses import STUDY_VARIABLE
+from oncostrata.orchestration.factory import build_definitions
 
 defs = build_definitions(Path(os.environ.get(STUDY_VARIABLE, ".")))

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import dagster as dg
 
-from assets.graph import ASSETS
-from oncostrata.cohorts.study import load_study
-from orchestration.dagster_assets import StudyResource, dagster_asset
-from orchestration.headlines import all_up_to_date
-from orchestration.io_manager import STORE_READER, StoreReader
-from orchestration.jobs import cohort_job, promote_model
-from orchestration.schedule import retraining_schedule
-from orchestration.sensors import cohort_sensor
-from orchestration.staleness import staleness_sensor
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.dagster_assets import StudyResource, dagster_asset
+from oncostrata.orchestration.headlines import all_up_to_date
+from oncostrata.orchestration.io_manager import STORE_READER, StoreReader
+from oncostrata.orchestration.jobs import cohort_job, promote_model
+from oncostrata.orchestration.schedule import retraining_schedule
+from oncostrata.orchestration.sensors import cohort_sensor
+from oncostrata.orchestration.staleness import staleness_sensor
+from oncostrata.study.folder import load_study
 
 
 def cohort_partitions(folder: Path) -> dg.StaticPartitionsDefinition:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 import dagster as dg
 
-from assets.engine.freshness import Freshness
-from assets.graph import ASSETS
-from oncostrata.errors import InputError
-from orchestration.dagster_assets import StudyResource, as_markdown
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.dagster_assets import StudyResource, as_markdown
 
 ALL_UP_TO_DATE = "all_up_to_date"
 _COHORTS_NAMED = 10

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
+from oncostrata.study.folder import Study
 
 _NETWORK_FILE_SYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "sshfs"),

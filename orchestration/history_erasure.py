@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pkgutil import resolve_name
 
-from assets.erasure.erase import remove
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import refuse
-from orchestration.history import dagster_home, history_lock
+from oncostrata._support.errors import refuse
+from oncostrata.operations.erasure.erase import remove
+from oncostrata.orchestration.history import dagster_home, history_lock
+from oncostrata.study.folder import Study
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def history_alone(study: Study) -> Iterator[None]:
 def clear_history(study: Study) -> None:
     if database := study.settings.database:
         # Dagster takes seconds to import, and SQLite's files can go without it.
-        with resolve_name("orchestration.instance:open_instance")(study) as instance:
+        with resolve_name("oncostrata.orchestration.instance:open_instance")(study) as instance:
             instance.wipe()
             instance.schedule_storage.wipe()
         _rewrite_tables(os.environ[database.url_env])

@@ -10,10 +10,10 @@ import dagster as dg
 import psutil
 import yaml
 
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import refuse
-from orchestration.history import dagster_home
-from resources.disk import locked, write_atomically
+from oncostrata._support.errors import refuse
+from oncostrata.orchestration.history import dagster_home
+from oncostrata.resources.disk import locked, write_atomically
+from oncostrata.study.folder import Study
 
 QUEUE_TAG = "oncostrata/in_order"
 PROCESS_TAG = "oncostrata/process"
@@ -26,7 +26,7 @@ UNFINISHED = [
 ]
 CONNECT_SECONDS = 10
 TICK_DAYS = 7
-_SERVICES = "orchestration.services"
+_SERVICES = "oncostrata.orchestration.services"
 LEAST_FREE_BYTES = 10_000_000
 """Several times what one run adds to the history."""
 

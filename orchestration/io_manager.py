@@ -6,10 +6,10 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from assets.engine.freshness import Freshness
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError, refuse
-from resources.store import Store
+from oncostrata._support.errors import InputError, refuse
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import load_study
 
 STORE_READER = "oncostrata_store"
 

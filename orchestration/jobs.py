@@ -9,15 +9,15 @@ import dagster as dg
 import yaml
 from pydantic import Field
 
-from assets import promotion
-from assets.engine.plan import PlannedRun
-from assets.graph import ASSETS
-from oncostrata.errors import InputError
-from orchestration.dagster_assets import StudyResource
-from orchestration.headlines import all_up_to_date
-from orchestration.instance import QUEUE_TAG
-from resources.disk import subfolders
-from resources.registry import Registry
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.plan import PlannedRun
+from oncostrata.assets.graph import ASSETS
+from oncostrata.operations import promotion
+from oncostrata.orchestration.dagster_assets import StudyResource
+from oncostrata.orchestration.headlines import all_up_to_date
+from oncostrata.orchestration.instance import QUEUE_TAG
+from oncostrata.resources.disk import subfolders
+from oncostrata.resources.registry import Registry
 
 COHORT_JOB = "run_cohort"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

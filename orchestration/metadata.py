@@ -7,17 +7,17 @@ from typing import Any
 
 import dagster as dg
 
-from assets.declaration import PLOT, REPORT
-from assets.engine.freshness import Freshness
+from oncostrata._support.errors import InputError
 from oncostrata.analyses.base import scorer
 from oncostrata.analyses.scoring import weight_shares
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import InputError
-from oncostrata.formats.annotation import read_annotation
-from orchestration.addresses import report_url
-from resources.lineage.chain import REPORTS
-from resources.registry import Registry
-from resources.store import Partition, Store
+from oncostrata.assets.engine.declaration import PLOT, REPORT
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.orchestration.addresses import report_url
+from oncostrata.resources.lineage.chain import REPORTS
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Study
 
 FORCE_TAG = "oncostrata/force"
 _COLUMNS_SHOWN = 30

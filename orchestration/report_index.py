@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from assets.engine.freshness import Freshness, State
-from assets.graph import ASSETS
-from oncostrata.cohorts.study import Study
+from oncostrata.assets.engine.freshness import Freshness, State
+from oncostrata.assets.graph import ASSETS
 from oncostrata.reports.kit import render
-from resources.disk import subfolders
-from resources.lineage.chain import REPORTS
-from resources.store import Partition, Store
+from oncostrata.resources.disk import subfolders
+from oncostrata.resources.lineage.chain import REPORTS
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Study
 
 
 @dataclass(frozen=True)

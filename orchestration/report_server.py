@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from assets.declaration import REPORT
-from assets.engine.freshness import Freshness, State
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.declaration import REPORT
+from oncostrata.assets.engine.freshness import Freshness, State
+from oncostrata.orchestration.addresses import HOST
+from oncostrata.orchestration.report_index import index_page
 from oncostrata.reports.kit import render
 from oncostrata.reports.links import with_links
-from orchestration.addresses import HOST
-from orchestration.report_index import index_page
-from resources.disk import subfolders
-from resources.lineage.chain import REPORTS
-from resources.registry import Registry
-from resources.store import Partition, Store
+from oncostrata.resources.disk import subfolders
+from oncostrata.resources.lineage.chain import REPORTS
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import load_study
 
 
 def report_server(study_folder: Path, port: int) -> ThreadingHTTPServer:

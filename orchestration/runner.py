@@ -7,19 +7,19 @@ from uuid import uuid4
 import dagster as dg
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
-from assets.engine.freshness import Freshness
-from assets.engine.plan import PlannedRun
-from assets.graph import ASSETS
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import refuse
-from orchestration.addresses import LOCATION
-from orchestration.dagster_assets import FORCE_TAG
-from orchestration.event_log import kept_open
-from orchestration.factory import build_definitions
-from orchestration.instance import open_instance, process_tags
-from orchestration.jobs import COHORT_JOB, QUIET
-from resources.compute import open_executor
-from resources.store import Store
+from oncostrata._support.errors import refuse
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.plan import PlannedRun
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.addresses import LOCATION
+from oncostrata.orchestration.dagster_assets import FORCE_TAG
+from oncostrata.orchestration.event_log import kept_open
+from oncostrata.orchestration.factory import build_definitions
+from oncostrata.orchestration.instance import open_instance, process_tags
+from oncostrata.orchestration.jobs import COHORT_JOB, QUIET
+from oncostrata.resources.compute import open_executor
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import Study
 
 _ORIGIN = RemoteJobOrigin(RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__"), COHORT_JOB)
 

@@ -8,17 +8,17 @@ from itertools import islice
 import dagster as dg
 from dagster._utils.schedules import schedule_execution_time_iterator
 
-from assets.engine.freshness import Freshness
-from assets.engine.plan import PlannedRun
-from assets.graph import ASSETS
-from oncostrata.cohorts.study import Study
-from oncostrata.cohorts.watching import settled
-from oncostrata.errors import InputError
-from oncostrata.settings.cron import spelled_out
-from orchestration.dagster_assets import StudyResource
-from orchestration.instance import UNFINISHED, fail_dead_runs
-from orchestration.jobs import cohort_job, queued
-from resources.store import Store
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.plan import PlannedRun
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.dagster_assets import StudyResource
+from oncostrata.orchestration.instance import UNFINISHED, fail_dead_runs
+from oncostrata.orchestration.jobs import cohort_job, queued
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import Study
+from oncostrata.study.settings.cron import spelled_out
+from oncostrata.study.watching import settled
 
 Tick = dg.SensorEvaluationContext | dg.ScheduleEvaluationContext
 

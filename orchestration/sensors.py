@@ -10,16 +10,13 @@ from uuid import uuid4
 
 import dagster as dg
 
-from oncostrata.cohorts.study import COHORT_FILE, Study
-from oncostrata.cohorts.watching import settled, signature
-from oncostrata.digests import file_digest
-from oncostrata.errors import InputError
-from oncostrata.moved import on_first_use
-from orchestration.addresses import HOST, LOCATION, UI_PORT_VARIABLE
-from orchestration.dagster_assets import StudyResource
-from orchestration.instance import QUEUE_TAG
-from orchestration.jobs import cohort_job, queued
-from orchestration.schedule import (
+from oncostrata._support.digests import file_digest
+from oncostrata._support.errors import InputError
+from oncostrata.orchestration.addresses import HOST, LOCATION, UI_PORT_VARIABLE
+from oncostrata.orchestration.dagster_assets import StudyResource
+from oncostrata.orchestration.instance import QUEUE_TAG
+from oncostrata.orchestration.jobs import cohort_job, queued
+from oncostrata.orchestration.schedule import (
     BUSY,
     COPYING,
     PARTITION_TAG,
@@ -31,8 +28,8 @@ from orchestration.schedule import (
     logged,
     sensor_interval,
 )
-
-__getattr__ = on_first_use(__name__, {"orchestration.staleness": ["staleness_sensor"]})
+from oncostrata.study.folder import COHORT_FILE, Study
+from oncostrata.study.watching import settled, signature
 
 REQUEST_TAG = "oncostrata/request"
 MOST_ATTEMPTS = 3

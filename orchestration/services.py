@@ -1,4 +1,4 @@
-"""The parts of Dagster's instance that Oncostrata replaces; `orchestration.instance` names them in dagster.yaml."""
+"""The parts of Dagster's instance that Oncostrata replaces; `instance.py` names them in dagster.yaml."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,8 @@ from dagster._core.storage.local_compute_log_manager import LocalComputeLogManag
 from dagster._core.storage.tags import GRPC_INFO_TAG
 from dagster._serdes import ConfigurableClassData
 
-from oncostrata.digests import data_digest
-from orchestration.instance import TICK_DAYS
+from oncostrata._support.digests import data_digest
+from oncostrata.orchestration.instance import TICK_DAYS
 
 
 class TickLogs(LocalComputeLogManager):

@@ -16,18 +16,18 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 from dagster._core.events import DagsterEventType
 
-from assets.engine.freshness import Freshness, State
-from assets.graph import ASSETS
-from oncostrata.cohorts.study import Study
-from oncostrata.cohorts.watching import signature
-from oncostrata.digests import data_digest
-from oncostrata.errors import InputError
-from orchestration.dagster_assets import UP_TO_DATE, StudyResource, as_markdown
-from orchestration.headlines import headline
-from orchestration.metadata import changing_metadata
-from orchestration.schedule import logged, sensor_interval
-from resources.disk import subfolders
-from resources.store import Store
+from oncostrata._support.digests import data_digest
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.freshness import Freshness, State
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.dagster_assets import UP_TO_DATE, StudyResource, as_markdown
+from oncostrata.orchestration.headlines import headline
+from oncostrata.orchestration.metadata import changing_metadata
+from oncostrata.orchestration.schedule import logged, sensor_interval
+from oncostrata.resources.disk import subfolders
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import Study
+from oncostrata.study.watching import signature
 
 Event = dg.AssetObservation | dg.AssetCheckEvaluation
 

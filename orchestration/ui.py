@@ -14,14 +14,14 @@ from threading import Thread
 import psutil
 import yaml
 
-from oncostrata.cohorts.study import Study
-from oncostrata.errors import refuse
-from orchestration import addresses
-from orchestration.addresses import HOST
-from orchestration.history import dagster_home
-from orchestration.instance import open_instance
-from orchestration.report_server import report_server
-from resources.disk import write_atomically
+from oncostrata._support.errors import refuse
+from oncostrata.orchestration import addresses
+from oncostrata.orchestration.addresses import HOST
+from oncostrata.orchestration.history import dagster_home
+from oncostrata.orchestration.instance import open_instance
+from oncostrata.orchestration.report_server import report_server
+from oncostrata.resources.disk import write_atomically
+from oncostrata.study.folder import Study
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PATIENCE_SECONDS = 10
@@ -35,7 +35,7 @@ def serve(study: Study, *, port: int, report_port: int, browser: bool, tell: Cal
     open_instance(study).dispose()
     home = dagster_home(study)
     # Dagster puts the working directory on the import path, where a user's resources.py would shadow ours.
-    module = {"module_name": "orchestration.definitions", "working_directory": str(home)}
+    module = {"module_name": "oncostrata.orchestration.definitions", "working_directory": str(home)}
     workspace = {"load_from": [{"python_module": module | {"location_name": addresses.LOCATION}}]}
     write_atomically(home / "workspace.yaml", yaml.safe_dump(workspace).encode())
     environment = {addresses.REPORT_URL_VARIABLE: f"http://{HOST}:{report_port}", **os.environ} | {

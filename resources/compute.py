@@ -7,8 +7,8 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import contextmanager
 from typing import Any
 
-from oncostrata.errors import refuse
-from oncostrata.parallel import available_cores
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import available_cores
 
 CONNECT_SECONDS = 10
 

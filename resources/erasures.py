@@ -7,8 +7,8 @@ store/_erasures/pending/                 an erasure that is under way
 
 from pathlib import Path
 
-from resources.records import InputVersion, Record
-from resources.store import Store
+from oncostrata.resources.records import InputVersion, Record
+from oncostrata.resources.store import Store
 
 
 class Erasure(Record):

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from oncostrata.digests import data_digest
-from oncostrata.errors import refuse
-from resources.disk import write_atomically
+from oncostrata._support.digests import data_digest
+from oncostrata._support.errors import refuse
+from oncostrata.resources.disk import write_atomically
 
 FORMAT_VERSION = 1
 

@@ -16,19 +16,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from oncostrata.digests import stored_digest, verified
-from oncostrata.errors import InputError, listed, refuse, suggest
-from oncostrata.settings.cohort import CohortFile
-from resources.disk import locked, move_durably, subfolders, write_atomically
-from resources.erasures import erasures
-from resources.records import FileEntry, InputVersion, Record
-from resources.store import Store
-from resources.uses import count_uses
+from oncostrata._support.digests import stored_digest, verified
+from oncostrata._support.errors import InputError, listed, refuse, suggest
+from oncostrata.resources.disk import locked, move_durably, subfolders, write_atomically
+from oncostrata.resources.erasures import erasures
+from oncostrata.resources.records import FileEntry, InputVersion, Record
+from oncostrata.resources.store import Store
+from oncostrata.resources.uses import count_uses
+from oncostrata.study.settings.cohort import CohortFile
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from oncostrata.model import LockedModel
+    from oncostrata.model.locked import LockedModel
 
 MODEL, LAYOUT = "model.json", "archive/layout.gal"
 
@@ -57,7 +57,7 @@ class Model:
             self.file(name)
 
     def reference(self) -> dict[str, pd.DataFrame]:
-        from oncostrata.formats.parquet import ParquetFile
+        from oncostrata.formats.tables.parquet import ParquetFile
 
         return {
             Path(name).stem: ParquetFile(self.folder / name, entry.blake3).read().to_pandas()
@@ -66,8 +66,8 @@ class Model:
         }
 
     def locked(self) -> LockedModel:
-        from oncostrata.model import LockedModel, Pipeline
-        from oncostrata.packing.summaries import rounded
+        from oncostrata.model.locked import LockedModel, Pipeline
+        from oncostrata.model.summaries import rounded
 
         spec = CohortFile.model_validate(self.record.cohort_file)
         return LockedModel(

@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from oncostrata.digests import file_digest
-from resources.disk import write_atomically
-from resources.store import Store
+from oncostrata._support.digests import file_digest
+from oncostrata.resources.disk import write_atomically
+from oncostrata.resources.store import Store
 
 _CLOCK_TICK_NS = 2_000_000_000
 _TASKS = 32

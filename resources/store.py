@@ -2,7 +2,7 @@
 
 store/<asset>/cohort=<name>                    a link to the current version
 store/_versions/<asset>/<name>/<version>/      <main table>.parquet, _tables/, _files/, _manifest.json
-store/_erasures/                               see `resources.erasures`
+store/_erasures/                               see `oncostrata.resources.erasures`
 store/_work/                                   drafts, locks, failures and caches; nothing in it is a result
 
 Parquet readers skip names that start with an underscore, so a partition's folder reads as its main table.
@@ -18,15 +18,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oncostrata.digests import verified
-from oncostrata.errors import refuse, suggest
-from resources.disk import locked, move_durably, subfolders
-from resources.records import Failure, InputVersion, Manifest, Record
+from oncostrata._support.digests import verified
+from oncostrata._support.errors import refuse, suggest
+from oncostrata.resources.disk import locked, move_durably, subfolders
+from oncostrata.resources.records import Failure, InputVersion, Manifest, Record
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from oncostrata.formats.parquet import ParquetFile
+    from oncostrata.formats.tables.parquet import ParquetFile
 
 MANIFEST = "_manifest.json"
 
@@ -43,7 +43,7 @@ class Partition:
         return cls(folder, Manifest.read(folder / MANIFEST))
 
     def parts(self, table: str) -> list[ParquetFile]:
-        from oncostrata.formats.parquet import ParquetFile
+        from oncostrata.formats.tables.parquet import ParquetFile
 
         manifest = self.manifest
         if table not in manifest.tables:

@@ -12,12 +12,12 @@ import numpy as np
 import yaml
 from threadpoolctl import threadpool_limits
 
-from oncostrata import plugins
+from oncostrata._support.parallel import SERIAL
+from oncostrata._support.settings import Settings
 from oncostrata.analyses.base import CohortData, analysis
-from oncostrata.durations import Work
-from oncostrata.parallel import SERIAL
-from oncostrata.settings import Settings
 from oncostrata.simulation.trial import simulate_trial
+from oncostrata.study import plugins
+from oncostrata.study.durations import Work
 
 
 def measure(name: str, settings: Settings, patients: int, features: int) -> Work:

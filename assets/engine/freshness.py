@@ -6,18 +6,18 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Literal
 
-from assets.declaration import Asset
-from assets.engine.plan import Key, PlannedRun, in_runs, with_upstream
-from assets.engine.revisions import missed_revision
-from assets.fingerprints import changed_settings
-from assets.graph import ASSETS, find_asset
-from oncostrata.cohorts.study import Cohort, Study
-from oncostrata.cohorts.watching import signature
-from oncostrata.errors import InputError, listed
-from resources.records import InputVersion, Manifest
-from resources.registry import MODEL, Registry
-from resources.sources import SourceDigests
-from resources.store import Partition, Store
+from oncostrata._support.errors import InputError, listed
+from oncostrata.assets.engine.declaration import Asset
+from oncostrata.assets.engine.fingerprints import changed_settings
+from oncostrata.assets.engine.plan import Key, PlannedRun, in_runs, with_upstream
+from oncostrata.assets.engine.revisions import missed_revision
+from oncostrata.assets.graph import ASSETS, find_asset
+from oncostrata.resources.records import InputVersion, Manifest
+from oncostrata.resources.registry import MODEL, Registry
+from oncostrata.resources.sources import SourceDigests
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.watching import signature
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Freshness:
             return f"there is now a result from {listed(ready)}"
         if change := next(filter(None, (self._input_change(each, cohort) for each in manifest.inputs)), ""):
             return change
-        if self._revisions and (revision := missed_revision(asset, self.study, self.store, partition)):
+        if self._revisions and (revision := missed_revision(asset, self.study, manifest)):
             return f"its code changed: {revision.change}"
         return self._unread_rows(asset, manifest) if self._revisions else ""
 
@@ -133,7 +133,7 @@ class Freshness:
         if not preview:
             return None
         # Only here does `status` need pandas.
-        content_digest = resolve_name("oncostrata.formats.parquet:content_digest")
+        content_digest = resolve_name("oncostrata.formats.tables.parquet:content_digest")
         try:
             return {table: content_digest(frame) for table, frame in preview(self.study.cohort(cohort)).items()}
         except InputError:

@@ -9,19 +9,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from assets.declaration import PLOT, Asset, Result, outcome
-from assets.engine.freshness import Freshness, files_signature
-from assets.engine.revisions import revisions_for
-from assets.engine.step import Step
-from assets.fingerprints import REVISIONS
-from oncostrata.cohorts.study import Cohort, Study
-from oncostrata.digests import data_digest, stored_digest
-from oncostrata.errors import InputError, refuse
-from oncostrata.formats.parquet import write_parquet
+from oncostrata._support.digests import data_digest, stored_digest
+from oncostrata._support.errors import InputError, refuse
+from oncostrata.assets.engine.declaration import PLOT, Asset, Result, outcome
+from oncostrata.assets.engine.fingerprints import REVISIONS
+from oncostrata.assets.engine.freshness import Freshness, files_signature
+from oncostrata.assets.engine.revisions import revisions_for
+from oncostrata.assets.engine.step import Step
+from oncostrata.formats.tables.parquet import write_parquet
 from oncostrata.reports import kit
-from resources.disk import write_atomically
-from resources.records import Failure, FileEntry, Manifest, TableEntry
-from resources.store import Partition, Store
+from oncostrata.resources.disk import write_atomically
+from oncostrata.resources.records import Failure, FileEntry, Manifest, TableEntry
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Cohort, Study
 
 NO_RESULT = "The check produced no result, so it counts as failed."
 _LIBRARIES = ("oncostrata", "dagster", "numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn", "lifelines")

@@ -10,14 +10,14 @@ from typing import Any
 
 import pandas as pd
 
+from oncostrata._support.errors import InputError, Problem
 from oncostrata.assays.base import Raw
-from oncostrata.cohorts.study import Cohort, Study
-from oncostrata.errors import InputError, Problem
-from oncostrata.formats.parquet import ParquetFile
-from resources.compute import open_executor
-from resources.records import InputVersion
-from resources.sources import SourceDigests
-from resources.store import Partition, Store
+from oncostrata.formats.tables.parquet import ParquetFile
+from oncostrata.resources.compute import open_executor
+from oncostrata.resources.records import InputVersion
+from oncostrata.resources.sources import SourceDigests
+from oncostrata.resources.store import Partition, Store
+from oncostrata.study.folder import Cohort, Study
 
 
 class BlockedError(InputError):
@@ -127,5 +127,3 @@ class Step:
 
     def input_versions(self) -> list[InputVersion]:
         return [entry.version for entry in self.inputs.values()]
-
-    pins = input_versions  # its released name

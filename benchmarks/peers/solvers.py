@@ -20,5 +20,5 @@ def find_peer(name: str) -> list[str] | None:
         probe, adapter = ["-c", f"import {module}"], f"cox_{module}.py"
     if shutil.which(program) and not subprocess.run([program, *probe], capture_output=True).returncode:
         return [program, str(Path(__file__).with_name(adapter))]
-    print(f"{name} is not installed and is skipped; see docs/performance.md.")
+    print(f"{name} is not installed and is skipped; see docs/reference/performance.md.")
     return None

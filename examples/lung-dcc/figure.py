@@ -5,7 +5,7 @@ from pathlib import Path
 
 from oncostrata.analyses.prognosis.report import survival_figure
 from oncostrata.reports.kit import figure_png
-from resources.store import Store
+from oncostrata.resources.store import Store
 
 
 def main(study: Path, image: Path) -> None:

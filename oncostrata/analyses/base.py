@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 import numpy as np
 import pandas as pd
 
-from oncostrata import plugins
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.outcomes import Effect
-from oncostrata.settings.clinical import UNNAMED_ENDPOINT
+from oncostrata.study import plugins
+from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
-from oncostrata import plugins
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.scoring import weight_shares
-from oncostrata.errors import listed, refuse
+from oncostrata.study import plugins
 
 RANGE_MARGIN = 0.5
 """How far beyond its training range a covariate may lie, as a share of that range."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.scoring import model_features, weight_shares
-from oncostrata.errors import listed, refuse
 
 ROUNDING = 1e-9
 """Shares of a weight are sums, so one that equals a limit can miss it by this much."""

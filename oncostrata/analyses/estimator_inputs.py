@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import ValidationError
 from sklearn.utils.validation import check_is_fitted
 
-from oncostrata.errors import InputError, Problem, Problems, listed, refuse
+from oncostrata._support.errors import InputError, Problem, Problems, listed, refuse
+from oncostrata._support.fields import ConflictError
+from oncostrata._support.settings import Settings
+from oncostrata.analyses.signatures.parameter import as_setting
 from oncostrata.methods.covariates import require_columns
 from oncostrata.methods.filtering import is_control
-from oncostrata.settings import Settings
-from oncostrata.settings.fields import ConflictError
-from oncostrata.signatures.parameter import as_setting
 
 Checked = TypeVar("Checked", bound=Settings)
 

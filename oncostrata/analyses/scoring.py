@@ -1,12 +1,12 @@
-"""The steps from normalised samples to scores, which `oncostrata.model.LockedModel` puts in order."""
+"""The steps from normalised samples to scores, which `oncostrata.model.locked.LockedModel` puts in order."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from oncostrata import plugins
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked, scorer
-from oncostrata.errors import listed, refuse
+from oncostrata.study import plugins
 
 _CONSTANT = 1e-9
 

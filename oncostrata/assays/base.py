@@ -8,12 +8,12 @@ from typing import Protocol, cast
 
 import pandas as pd
 
-from oncostrata import plugins
-from oncostrata.errors import Problem
-from oncostrata.formats.matrix_columns import InSheet
-from oncostrata.formats.parquet import ParquetFile, Table
+from oncostrata._support.errors import Problem
+from oncostrata.formats.matrix.columns import InSheet
+from oncostrata.formats.tables.parquet import ParquetFile, Table
 from oncostrata.methods.covariates import Covariate
-from oncostrata.settings.cohort import DataSpec
+from oncostrata.study import plugins
+from oncostrata.study.settings.cohort import DataSpec
 
 Reference = Mapping[str, pd.DataFrame]
 MARKER_RANGES = "marker_ranges"

@@ -2,7 +2,7 @@
 
 from oncostrata.assays.base import Reference
 from oncostrata.methods.imputation import Imputation
-from oncostrata.settings.data import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 
 def describe_imputation(spec: DataSpec, rows: str) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from oncostrata._support.errors import Problems
+from oncostrata._support.parallel import stream
 from oncostrata.assays.base import Request
-from oncostrata.errors import Problems
-from oncostrata.formats.parquet import ParquetFile, Written, write_parquet
-from oncostrata.parallel import stream
+from oncostrata.formats.tables.parquet import ParquetFile, Written, write_parquet
 
 ARRAYS_PER_PART = 8
 

@@ -1,4 +1,4 @@
-"""What power depends on apart from the features, and the power of a validation. See docs/planning.md."""
+"""What power depends on apart from the features, and the power of a validation. See docs/how-to/planning.md."""
 
 import math
 from collections.abc import Collection

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import one_blas_thread
 from oncostrata.evaluation.linear import HeldOut, LinearScheme, Y
 from oncostrata.evaluation.score_test import ScoreTest, score_test
 from oncostrata.methods.coexpression.dictionary import Dictionary
 from oncostrata.methods.coexpression.groups import coexpressed_groups
 from oncostrata.methods.outcomes import Contributions, Effect
-from oncostrata.parallel import one_blas_thread
 
 GROUPED_FEATURES = 500
 """How many features, those of largest abs(z), are arranged in groups. The rest would mostly be groups of noise."""

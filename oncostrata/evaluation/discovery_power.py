@@ -1,7 +1,7 @@
 """The power of a discovery: plant an effect in a random gene's neighbourhood, and count what the score test finds.
 
 Simulated studies of one size share their matrix and their critical value, so all of them cost a few matrix products.
-See docs/planning.md.
+See docs/how-to/planning.md.
 """
 
 import math
@@ -11,13 +11,13 @@ from typing import Self
 
 import numpy as np
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.design import POWER, Design
 from oncostrata.evaluation.score_test import batched_statistic
 from oncostrata.methods.coexpression.dictionary import blocks, build_dictionary, standardise
 from oncostrata.methods.coexpression.scores import Adjustment
 from oncostrata.methods.outcomes import Contributions
 from oncostrata.methods.shrunken_gaussian import ShrunkenGaussian
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import draw_labels, draw_survival, neighbourhood
 
 CENTRES = 60

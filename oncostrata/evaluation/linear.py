@@ -7,7 +7,7 @@ from typing import Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.evaluation.nested import Fold, cross_validate
 from oncostrata.methods.coexpression.dictionary import Dictionary
 from oncostrata.methods.cox_lasso import stratified_folds

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import SERIAL, one_blas_thread
 from oncostrata.evaluation.score_test import score_test
 from oncostrata.methods.coexpression.dictionary import build_dictionary
 from oncostrata.methods.covariates import Covariate, clinical_terms
@@ -15,7 +16,6 @@ from oncostrata.methods.treatment_benefit.arrays import Patients
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.interaction import interaction_columns
 from oncostrata.methods.treatment_benefit.weights import arm_weights
-from oncostrata.parallel import SERIAL, one_blas_thread
 
 Outcome = Survival | Labels | Patients
 

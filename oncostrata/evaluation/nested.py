@@ -7,8 +7,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from oncostrata._support.parallel import SERIAL, stream
 from oncostrata.evaluation.permutation import PermutationTest, permutation_test
-from oncostrata.parallel import SERIAL, stream
 
 Outcome = TypeVar("Outcome")
 Result = TypeVar("Result")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oncostrata.parallel import stream
+from oncostrata._support.parallel import stream
 
 STOP_AFTER = 10
 _ROUNDING = 1e-12

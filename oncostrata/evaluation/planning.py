@@ -1,4 +1,4 @@
-"""Power against the number of patients, for a discovery and for a validation. See docs/planning.md."""
+"""Power against the number of patients, for a discovery and for a validation. See docs/how-to/planning.md."""
 
 import math
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import SERIAL, stream
 from oncostrata.evaluation.design import Design, wald_detectable, wald_power
 from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, Panel, SimulatedStudies
 from oncostrata.evaluation.readings import Standard
-from oncostrata.parallel import SERIAL, stream
 
 FEWEST_PATIENTS, MOST_PATIENTS = 10, 10_000
 SIMULATIONS = 4

@@ -1,4 +1,4 @@
-"""What a verdict means: a negative one may have ruled an effect out, or had too few patients. See docs/planning.md."""
+"""What a verdict means: a negative one may have ruled an effect out, or had too few patients."""
 
 import math
 from dataclasses import dataclass

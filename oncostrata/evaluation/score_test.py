@@ -1,4 +1,4 @@
-"""The score test: do the features add anything to the covariates? It refits nothing. See docs/coexpression.md."""
+"""The score test: do the features add anything to the covariates? It refits nothing."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import one_blas_thread, stream
 from oncostrata.methods.coexpression.components import principal_components
 from oncostrata.methods.coexpression.dictionary import Dictionary, blocks, build_dictionary
 from oncostrata.methods.coexpression.scores import Adjustment
 from oncostrata.methods.outcomes import Contributions
-from oncostrata.parallel import one_blas_thread, stream
 
 DRAWS = 999
 # The two alternatives, each about as strong as can just be found among thousands of genes: the true z of the one

@@ -9,12 +9,12 @@ from typing import Self
 
 import pandas as pd
 
-from oncostrata.digests import file_digest
-from oncostrata.errors import listed, refuse
-from oncostrata.formats.annotation import read_annotation
-from oncostrata.formats.gene_names import GeneNames, read_gene_names
+from oncostrata._support.digests import file_digest
+from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.genes.gene_names import GeneNames, read_gene_names
 from oncostrata.methods.imputation import PLACEHOLDERS
-from oncostrata.settings.data import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 NO_GENE = "it names no gene"
 SEVERAL_GENES = "it names several genes"

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import Problem, Problems, listed, refuse
+from oncostrata._support.errors import Problem, Problems, listed, refuse
 
 MERGE_LEVELS = "Merge it with another level under `levels`, or leave those patients out with `only` or `exclude`"
 

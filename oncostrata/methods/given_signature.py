@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.coexpression.learner import GeneWeights
 
 LEAST_SLOPE = 0.01

@@ -16,8 +16,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
-from oncostrata.parallel import stream
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import stream
 
 PLACEHOLDERS = frozenset(
     {"", "-", "--", "---", "na", "n/a", "null", "none", "empty", "blank", "unknown", "control"}

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.methods.covariates import Covariate, encode
 
 

@@ -6,7 +6,7 @@ Nothing is fitted across arrays, so a later array is normalised exactly as a tra
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.loess_kernels import local_lines
 
 _SIGN_OF_DYE = {"cy5": 1.0, "cy3": -1.0}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 
 
 @dataclass(frozen=True)

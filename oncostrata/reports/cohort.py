@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from oncostrata import plugins
 from oncostrata.methods.quality import FIGURES
 from oncostrata.reports import kit, patients
 from oncostrata.reports.content import AnalysisPart, ReportContent
@@ -13,6 +12,7 @@ from oncostrata.reports.exhibits import numbered
 from oncostrata.reports.external import external_sections
 from oncostrata.reports.ma_plots import ma_figure
 from oncostrata.reports.quality_plots import quality_figure
+from oncostrata.study import plugins
 
 __all__ = ["AnalysisPart", "ReportContent", "cohort_report"]
 

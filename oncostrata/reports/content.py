@@ -8,13 +8,13 @@ from typing import Literal
 
 import pandas as pd
 
-from oncostrata import plugins
 from oncostrata.evaluation.readings import Reading
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.reports.external import ExternalEvidence
 from oncostrata.reports.genes import GeneContent
 from oncostrata.reports.kit import Sections
-from oncostrata.settings.clinical import UNNAMED_ENDPOINT, ClinicalSpec
+from oncostrata.study import plugins
+from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT, ClinicalSpec
 
 Role = Literal["training", "validation", "normalised only"]
 

@@ -8,11 +8,11 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from oncostrata import plugins
 from oncostrata.evaluation.pooling import COMBINED
 from oncostrata.evaluation.readings import as_ratio
 from oncostrata.reports import kit
 from oncostrata.reports.forest import forest_plot
+from oncostrata.study import plugins
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 from markupsafe import Markup
 
-from oncostrata import plugins
 from oncostrata.reports import kit
+from oncostrata.study import plugins
 
 _EXAMPLES = 3
 _MOST_ABSENT = 10

@@ -22,8 +22,8 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from oncostrata import plugins
 from oncostrata.reports.exhibits import Exhibit, collect
+from oncostrata.study import plugins
 
 if TYPE_CHECKING:
     import pandas as pd

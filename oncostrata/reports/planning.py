@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from oncostrata import plugins
 from oncostrata.evaluation.design import POWER, wald_patients, wald_power
 from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, MOST_FEATURES, TRIALS
 from oncostrata.evaluation.planning import SIMULATIONS, Plan
 from oncostrata.evaluation.readings import as_ratio, per_deviation
 from oncostrata.reports import kit
+from oncostrata.study import plugins
 
 
 def plan_page(cohort: str, plans: Mapping[str, Plan], *, simulated: bool) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from oncostrata.reports.exhibits import with_table
 from oncostrata.reports.kit import LINES, new_figure
-from oncostrata.settings.clinical import UNNAMED_ENDPOINT
+from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
 
 FILL = "#c9d3df"
 

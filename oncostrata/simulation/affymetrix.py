@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
+from oncostrata._support.parallel import stream
 from oncostrata.formats.affymetrix import Layout
 from oncostrata.formats.affymetrix.writers import binary_cel, text_cdf, write_file
-from oncostrata.parallel import stream
 
 CHIP_NAME = "Simulated"
 DEFAULT_SCAN_DATE = date(2020, 1, 15)

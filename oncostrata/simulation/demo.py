@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata import progress
-from oncostrata.errors import refuse
+from oncostrata._support import progress
+from oncostrata._support.errors import refuse
 from oncostrata.simulation.gastric import write_gastric_cohort
 from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import Trial, simulate_trial

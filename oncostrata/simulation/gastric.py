@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.simulation.genepix import print_layout, scan_array, write_gpr
 
 _STRETCHES = 80

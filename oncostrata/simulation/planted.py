@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, exprel
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.coexpression.dictionary import standardise
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.treatment_benefit.arrays import Patients

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from oncostrata.cohorts.study import COHORT_FILE
 from oncostrata.simulation.trial import Trial
+from oncostrata.study.folder import COHORT_FILE
 
 
 def write_trial_cohort(folder: Path, trial: Trial, *, cel_seed: int | None = None, **keys: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 
 MODULE_SIZE = 20
 MIN_FEATURES = 10

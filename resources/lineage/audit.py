@@ -6,17 +6,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from oncostrata.cohorts.study import cohort_path
-from oncostrata.digests import file_digest, stored_digest
-from oncostrata.errors import InputError
-from oncostrata.parallel import stream
-from resources.erasures import admitted
-from resources.lineage.chain import REPORTS, Chain
-from resources.lineage.findings import BROKEN, Finding, Hashes, State
-from resources.lineage.samples import sample_names
-from resources.records import FileEntry, InputVersion, Record, now
-from resources.registry import MODEL, LogEntry, Registry
-from resources.store import MANIFEST, Store
+from oncostrata._support.digests import file_digest, stored_digest
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import stream
+from oncostrata.resources.erasures import admitted
+from oncostrata.resources.lineage.chain import REPORTS, Chain
+from oncostrata.resources.lineage.findings import BROKEN, Finding, Hashes, State
+from oncostrata.resources.lineage.samples import sample_names
+from oncostrata.resources.records import FileEntry, InputVersion, Record, now
+from oncostrata.resources.registry import MODEL, LogEntry, Registry
+from oncostrata.resources.store import MANIFEST, Store
+from oncostrata.study.folder import cohort_path
 
 DEFAULT_FOLDER, PAGE, DATA = "audit", "lineage.html", "lineage.json"
 """What `audit` writes in the study, and so what `forget` must delete."""

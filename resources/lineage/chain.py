@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oncostrata.errors import InputError
-from resources.disk import subfolders
-from resources.erasures import Erasure, erasure_files
-from resources.records import InputVersion
-from resources.registry import Model, Registry
-from resources.store import Partition, Store
+from oncostrata._support.errors import InputError
+from oncostrata.resources.disk import subfolders
+from oncostrata.resources.erasures import Erasure, erasure_files
+from oncostrata.resources.records import InputVersion
+from oncostrata.resources.registry import Model, Registry
+from oncostrata.resources.store import Partition, Store
 
 REPORTS = "validation_reports"
 

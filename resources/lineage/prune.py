@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from oncostrata.errors import Problems
-from resources.lineage.chain import Chain
-from resources.store import Store
+from oncostrata._support.errors import Problems
+from oncostrata.resources.lineage.chain import Chain
+from oncostrata.resources.store import Store
 
 
 def prune(store: Store, cohorts_folder: Path, *, dry_run: bool = False) -> dict[Path, int]:

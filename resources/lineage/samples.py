@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oncostrata.errors import Problems
-from resources.lineage.chain import Chain
+from oncostrata._support.errors import Problems
+from oncostrata.resources.lineage.chain import Chain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ def unused_copies(chain: Chain, sample: str) -> list[Path]:
 def sample_table(chain: Chain, folder: Path) -> pd.DataFrame | None:
     """The samples that a version or a model lists itself: ``sample``, ``source``, ``file`` and ``cohort``."""
     if model := chain.models.get(folder):
-        from oncostrata.formats.parquet import ParquetFile
+        from oncostrata.formats.tables.parquet import ParquetFile
 
         entry = model.record.files.get(MODEL_SAMPLES)
         return ParquetFile(folder / MODEL_SAMPLES, entry.blake3).read().to_pandas() if entry else None

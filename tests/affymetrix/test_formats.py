@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import (
     CelHeader,
     Layout,

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import check_arrays, read_layout, read_probes
 from oncostrata.formats.affymetrix.writers import binary_cdf, text_cdf
 from tests.affymetrix.layouts import later_binary_cdf, library, zipped

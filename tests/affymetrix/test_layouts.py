@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from oncostrata import rma
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import read_layout
 from tests.affymetrix.layouts import later_binary_cdf, library, zipped
 from tests.affymetrix.samples import FIXTURES, uneven_layout, write_cohort

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.assays.affymetrix.rma_files import rma
-from oncostrata.errors import InputError
 from oncostrata.methods.rma import RmaReference, apply_rma, fit_rma, kernels, streaming
 from oncostrata.methods.rma.background import Background
 from oncostrata.methods.rma.density import quartiles
 from oncostrata.methods.rma.median_polish import fit_probe_sets, summarise_probe_sets
 from oncostrata.methods.rma.quantile import rank_probes, rank_values
-from oncostrata.parallel import SERIAL
 from tests.affymetrix.samples import FIXTURES, cel, probe_intensities, uneven_layout, write_cohort
 
 OFFSETS = uneven_layout().offsets

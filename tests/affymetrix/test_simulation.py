@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oncostrata._support.errors import InputError
 from oncostrata.assays.affymetrix.rma_files import rma
-from oncostrata.errors import InputError
 from oncostrata.formats.affymetrix import read_cel_header, read_layout, read_probes
 from oncostrata.methods.rma import apply_rma, fit_rma
 from oncostrata.simulation.affymetrix import write_arrays

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import score_test
 from oncostrata.methods.coexpression import build_dictionary, coexpressed_groups, fit_coexpression
 from oncostrata.methods.coexpression.components import principal_components
@@ -16,7 +17,6 @@ from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.treatment_benefit.arrays import Patients
 from oncostrata.methods.treatment_benefit.coexpression import fit_benefit
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
-from oncostrata.parallel import SERIAL
 
 KINDS = ["survival", "labels", "benefit", "observational"]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.cox_regression import cox_regression
 from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
 from oncostrata.simulation.planted import Planting, draw_signal, plant

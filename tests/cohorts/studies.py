@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.study.folder import load_study
 
 MATRIX = "data: {kind: matrix, file: matrix.csv}\n"
 CELS = "data: {kind: affymetrix, files: 'cel/**/*', layout: chip.cdf}\n"

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.cohorts.check import STUDY, check_cohort, check_study
-from oncostrata.cohorts.rows import OUTSIDE_ONLY
-from oncostrata.cohorts.samples import NO_ARRAY, NO_ROW
-from oncostrata.cohorts.study import load_study
+from oncostrata.checks.study import STUDY, check_cohort, check_study
+from oncostrata.clinical.rows import OUTSIDE_ONLY
+from oncostrata.samples.listing import NO_ARRAY, NO_ROW
 from oncostrata.simulation.affymetrix import write_arrays
 from oncostrata.simulation.gastric import write_gastric_cohort
+from oncostrata.study.folder import load_study
 from tests.cohorts.studies import ARM, LABEL, MATRIX, SURVIVAL, clinical, matrix, write_cohort
 
 IDS = [f"p{number}" for number in range(60)]

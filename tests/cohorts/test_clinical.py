@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.cohorts.clinical import code_clinical, code_covariates
-from oncostrata.cohorts.rows import NO_ID, OUTSIDE_ONLY
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.clinical.coding import code_clinical, code_covariates
+from oncostrata.clinical.rows import NO_ID, OUTSIDE_ONLY
 from tests.cohorts.studies import ARM, LABEL, MATRIX, SURVIVAL, clinical, cohort, reasons, refusal
 
 SHEET = """\

@@ -10,11 +10,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.cohorts.study import load_study, require_cohort_name
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.settings.cohort import CohortFile, json_schema
-from oncostrata.settings.study import StudyFile
+from oncostrata.study.folder import load_study, require_cohort_name
+from oncostrata.study.settings.cohort import CohortFile, json_schema
+from oncostrata.study.settings.study import StudyFile
 from tests.cohorts.studies import ARM, CELS, LABEL, MATRIX, SURVIVAL, clinical, cohort, refusal, write_cohort
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -234,17 +234,17 @@ def test_mistakes_in_study_settings(tmp_path, text, expected):
 
 
 def test_loading_a_study_imports_no_numerical_library():
-    script = "import sys, oncostrata.cohorts.study; sys.exit(bool({'numpy', 'pandas'} & set(sys.modules)))"
+    script = "import sys, oncostrata.study.folder; sys.exit(bool({'numpy', 'pandas'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_the_published_schema_is_current():
     published = json.loads((DOCS / "cohort.schema.json").read_text())
-    assert published == json_schema(), "Run: python -m oncostrata.settings.cohort > docs/cohort.schema.json"
+    assert published == json_schema(), "Run: python -m oncostrata.study.settings.cohort > docs/cohort.schema.json"
 
 
 def test_the_manual_has_every_key():
-    documented = set(re.findall(r"`(?:\w+\.)*(\w+)`", (DOCS / "cohort-file.md").read_text()))
+    documented = set(re.findall(r"`(?:\w+\.)*(\w+)`", (DOCS / "reference/cohort-file.md").read_text()))
     for schema in (json_schema(), StudyFile.model_json_schema()):
         for section in (schema, *schema["$defs"].values()):
             assert set(section["properties"]) - documented == set()

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import zscore
 
-from oncostrata.cohorts.check import check_cohort
-from oncostrata.cohorts.study import load_study
+from oncostrata.checks.study import check_cohort
+from oncostrata.study.folder import load_study
 from tests.cohorts.studies import LABEL, MATRIX, SURVIVAL, clinical, write_cohort
 from tests.platform.studies import QUICK_TWO_STAGE, cli, copied, current, editing, update
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.scaffold import init_cohort
-from oncostrata.cohorts.study import load_study
-from oncostrata.formats.matrix import read_matrix
-from oncostrata.formats.sheet import read_sheet
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.formats.tables.sheet import read_sheet
+from oncostrata.importing.scaffold import init_cohort
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import load_study
 from tests.cohorts.studies import matrix, reasons
 
 

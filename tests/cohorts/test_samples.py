@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.cohorts.matching import Array, match_names, r_name
-from oncostrata.cohorts.new_samples import list_new_samples
-from oncostrata.cohorts.samples import NO_ARRAY, NO_ROW, list_samples, sample_id
+from oncostrata.clinical.matching import Array, match_names, r_name
+from oncostrata.samples.listing import NO_ARRAY, NO_ROW, list_samples, sample_id
+from oncostrata.samples.new_samples import list_new_samples
 from tests.cohorts.studies import CELS, MATRIX, SURVIVAL, clinical, cohort, matrix, reasons, refusal
 
 

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.formats.sheet import read_sheet
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.formats.tables.sheet import read_sheet
 from tests.cohorts.studies import ARM, MATRIX, clinical, cohort, refusal
 from tests.sheets.forms import as_text, as_workbook, save
 

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from oncostrata.cohorts.barcodes import Barcode, read_barcode
-from oncostrata.cohorts.check import check_cohort
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.study import load_study
+from oncostrata.checks.study import check_cohort
+from oncostrata.clinical.barcodes import Barcode, read_barcode
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import load_study
 from tests.cohorts.studies import MATRIX, SURVIVAL, clinical, cohort, matrix, reasons, refusal, write_cohort
 
 TCGA = "match: tcga"

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from oncostrata.errors import InputError
-from oncostrata.tutorial_data import COHORTS, MATRIX, SHEET, fetch_tutorial_data
+from oncostrata._support.errors import InputError
+from oncostrata.importing.tutorial_data import COHORTS, MATRIX, SHEET, fetch_tutorial_data
 
 
 def test_another_file_than_the_published_one_is_refused(tmp_path):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import yaml
 
-from oncostrata.cohorts.check import check_cohort
-from oncostrata.cohorts.scaffold import init_cohort
-from orchestration.commands.options import open_study
+from oncostrata.checks.study import check_cohort
+from oncostrata.importing.scaffold import init_cohort
+from oncostrata.orchestration.cli.options import open_study
 from tests.counts.files import write, write_map
 
 TABLE = Path(__file__).parents[1] / "fixtures/counts/simulated-sparse.csv"

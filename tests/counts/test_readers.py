@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.assays.base import Raw, Request
 from oncostrata.assays.counts import assay
 from oncostrata.assays.matrix import assay as matrix_assay
-from oncostrata.errors import InputError
 from oncostrata.formats.counts.names import sample_name
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.counts.transcripts import read_transcript_genes
-from oncostrata.formats.matrix import MatrixShape, read_matrix
-from oncostrata.parallel import SERIAL
-from oncostrata.settings.data import DataSpec
+from oncostrata.formats.matrix.reader import MatrixShape, read_matrix
 from oncostrata.simulation.counts import write_star_file
+from oncostrata.study.settings.data import DataSpec
 from tests.counts.files import write, write_map
 
 COUNTS = pd.Series([0, 12, 3400, 7, 150, 1], index=[f"ENSG0000000000{number}.4" for number in range(6)])

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path, solver, stratified_folds
-from oncostrata.parallel import SERIAL
 from tests.cox_lasso.simulated import patients
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path
 from tests.cox_lasso.simulated import patients
 

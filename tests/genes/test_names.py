@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.errors import InputError
-from oncostrata.formats.gene_names import read_gene_names
+from oncostrata._support.errors import InputError
+from oncostrata.formats.genes.gene_names import read_gene_names
 from oncostrata.genes.choice import choose_features, chosen, following
 from oncostrata.genes.naming import AMBIGUOUS, NO_GENE, SEVERAL_GENES, UNKNOWN, Naming
 from oncostrata.genes.signatures import NOT_MEASURED, match_signature

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assets.new_patients import predict
 from oncostrata import load_model
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.operations.new_patients import predict
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.orchestration.factory import build_definitions
+from oncostrata.orchestration.sensors import _shape
 from oncostrata.simulation.affymetrix import write_arrays
-from orchestration.commands.options import open_study
-from orchestration.factory import build_definitions
-from orchestration.sensors import _shape
 from tests.platform.studies import cli, copied, current, due, editing, report, table, update, write_cohort
 
 GENES = [f"G{number}" for number in range(40)]

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import requests
 
-from oncostrata.geo import import_geo, server
+from oncostrata.importing.geo import import_geo, server
 from tests.geo.series import MATRIX, packed, series_matrix
 
 

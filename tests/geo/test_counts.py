@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from oncostrata.cohorts.check import check_cohort
-from oncostrata.errors import InputError
-from orchestration.commands.options import open_study
+from oncostrata._support.errors import InputError
+from oncostrata.checks.study import check_cohort
+from oncostrata.orchestration.cli.options import open_study
 from tests.geo.series import FOLDER, MATRIX, packed, series_matrix
 
 NAME = "GSE12345_raw_counts_GRCh38.p13_NCBI.tsv.gz"

@@ -3,15 +3,15 @@ from contextlib import contextmanager
 
 import pytest
 
-from oncostrata import progress
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
-from oncostrata.formats.annotation import read_annotation
-from oncostrata.formats.series_matrix import read_series
-from oncostrata.formats.sheet import read_sheet
-from oncostrata.geo import archive as archive_module
-from oncostrata.geo import server
+from oncostrata._support import progress
+from oncostrata._support.errors import InputError
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.geo.series_matrix import read_series
+from oncostrata.formats.tables.sheet import read_sheet
+from oncostrata.importing.geo import archive as archive_module
+from oncostrata.importing.geo import server
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import load_study
 from tests.geo.series import FOLDER, MATRIX, RAW, SAMPLES, archive, packed, platform_file, series_matrix
 from tests.sheets.forms import save
 

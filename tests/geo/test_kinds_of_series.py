@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from oncostrata.cohorts.scaffold import init_cohort
-from oncostrata.formats.series_matrix import read_series
+from oncostrata.formats.geo.series_matrix import read_series
+from oncostrata.importing.scaffold import init_cohort
 from tests.geo.series import MATRIX, RAW, SAMPLES, archive, packed, series_matrix
 from tests.platform.studies import table, update
 from tests.sheets.forms import save

@@ -9,13 +9,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.scaffold import init_cohort
-from oncostrata.cohorts.study import load_study
-from oncostrata.cohorts.template import scalar
-from oncostrata.errors import InputError
-from orchestration.commands import start
+from oncostrata._support.errors import InputError
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.importing.scaffold import init_cohort
+from oncostrata.importing.template import scalar
+from oncostrata.orchestration.cli import start
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import load_study
 from tests.affymetrix.layouts import zipped
 from tests.geo.series import series_matrix
 from tests.sheets.forms import save

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.meta_analysis import meta_analysis
 
 CASES = json.loads((Path(__file__).parents[1] / "fixtures" / "measures" / "meta-analysis.json").read_text())

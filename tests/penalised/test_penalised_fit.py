@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.measures import auc
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised import fit_penalised, newton, penalised_path
-from oncostrata.parallel import SERIAL
 
 every_model = pytest.mark.parametrize(
     ("kind", "penalty"), [(kind, penalty) for kind in (Survival, Labels) for penalty in ("ridge", "lasso")]

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.design import Design, wald_detectable, wald_patients, wald_power
 from oncostrata.evaluation.discovery_power import Panel, SimulatedStudies, martingale_residuals
 from oncostrata.evaluation.planning import discovery_detectable, plan_study
@@ -18,7 +19,6 @@ from oncostrata.methods.outcomes import Survival
 from oncostrata.methods.shrunken_gaussian import ShrunkenGaussian
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.planted import Background, Planting, plant
 
 ENDPOINTS = ("survival", "labels", "benefit")

@@ -9,7 +9,7 @@ from oncostrata.evaluation.readings import Reading, Standard, validation_detecta
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.outcomes import Effect
 from oncostrata.reports.cohort import cohort_report
-from resources.registry import AnalysisVerdict
+from oncostrata.resources.registry import AnalysisVerdict
 from tests.platform.studies import without_pictures
 from tests.reports.pages import full_content
 

@@ -5,10 +5,10 @@ import math
 import pandas as pd
 import pytest
 
-from assets.planning import PLAN_READS
-from orchestration.commands.options import open_study
-from orchestration.report_index import index_page
-from resources.registry import Registry
+from oncostrata.assets.shared.planning import PLAN_READS
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.orchestration.report_index import index_page
+from oncostrata.resources.registry import Registry
 from tests.platform.studies import (
     QUICK,
     cli,

@@ -9,18 +9,18 @@ from unittest import mock
 import pandas as pd
 import yaml
 
-from assets.engine.freshness import Freshness
-from assets.engine.materialize import materialize
-from assets.graph import ASSETS
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.materialize import materialize
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.cli.main import main
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.resources.store import Store
 from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import simulate_trial
-from orchestration.cli import main
-from orchestration.commands.options import open_study
-from resources.store import Store
 
 QUICK = {"folds": 3, "outer_folds": 3, "inner_folds": 3, "fold_draws": 1, "n_lambdas": 15, "permutations": 19}
 QUICK_TWO_STAGE = {"permutations": 19, "auc_pairs": 10, "sweep_steps": 0, "lasso_folds": 2, "folds": 5}
-COMMAND = [sys.executable, "-P", "-m", "orchestration"]
+COMMAND = [sys.executable, "-P", "-m", "oncostrata.orchestration"]
 
 
 def cli(study, *arguments, status=0):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from markupsafe import Markup
 
+from oncostrata._support.digests import file_digest
 from oncostrata.assays.affymetrix import assay as affymetrix
-from oncostrata.digests import file_digest
 from tests.platform.studies import cli, contents, current, editing, flip_byte, set_cell, update, without_pictures
 
 PARTS = [

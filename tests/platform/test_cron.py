@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.settings.study import StudyFile
-from orchestration.schedule import retraining_schedule
+from oncostrata.orchestration.schedule import retraining_schedule
+from oncostrata.study.settings.study import StudyFile
 from tests.platform.studies import cli, write_trial
 
 MONDAY = datetime(2024, 1, 1, 0, 0, 1, tzinfo=UTC)

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 import yaml
 
-from assets.declaration import Result
-from assets.graph import ASSETS
-from orchestration.dagster_assets import FORCE_TAG
-from orchestration.factory import build_definitions, cohort_partitions
-from orchestration.jobs import _as_typed
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.dagster_assets import FORCE_TAG
+from oncostrata.orchestration.factory import build_definitions, cohort_partitions
+from oncostrata.orchestration.jobs import _as_typed
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
 from tests.platform.studies import set_cell, table, without_pictures
 
 

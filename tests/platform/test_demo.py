@@ -3,7 +3,7 @@
 import pytest
 import typer
 
-from orchestration.commands.run import _run_side_by_side
+from oncostrata.orchestration.cli.run import _run_side_by_side
 from tests.platform.studies import update, write_cohort, write_trial
 
 

@@ -6,9 +6,9 @@ from queue import Queue
 
 import dagster as dg
 
-from oncostrata.cohorts.study import load_study
-from orchestration.event_log import kept_open
-from orchestration.instance import open_instance
+from oncostrata.orchestration.event_log import kept_open
+from oncostrata.orchestration.instance import open_instance
+from oncostrata.study.folder import load_study
 from tests.platform.studies import COMMAND, write_trial
 
 

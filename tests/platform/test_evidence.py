@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assets.engine.materialize import materialize
-from assets.graph import ASSETS
+from oncostrata._support.errors import InputError, refuse
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit import analysis as benefit
 from oncostrata.analyses.treatment_benefit import held_out
-from oncostrata.errors import InputError, refuse
+from oncostrata.assets.engine.materialize import materialize
+from oncostrata.assets.graph import ASSETS
 from oncostrata.evaluation.permutation import permutation_test
-from oncostrata.parallel import SERIAL
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.resources.registry import AnalysisVerdict, LogEntry, Registry
+from oncostrata.resources.store import Store
 from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.gastric import write_gastric_cohort
 from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import simulate_trial
-from orchestration.commands.options import open_study
-from resources.registry import AnalysisVerdict, LogEntry, Registry
-from resources.store import Store
 from tests.platform.studies import (
     QUICK,
     QUICK_TWO_STAGE,

@@ -6,13 +6,13 @@ from unittest import mock
 import pandas as pd
 import pytest
 
-from assets.erasure import erase
-from assets.erasure.patient import identify
 from oncostrata import load_model
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
-from orchestration.history import history_lock
-from resources.disk import locked
+from oncostrata._support.errors import InputError
+from oncostrata.operations.erasure import erase
+from oncostrata.operations.erasure.patient import identify
+from oncostrata.orchestration.history import history_lock
+from oncostrata.resources.disk import locked
+from oncostrata.study.folder import load_study
 from tests.platform.studies import (
     QUICK,
     cli,

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.simulation.affymetrix import write_arrays
 from oncostrata.simulation.trial import simulate_trial
 from tests.platform.studies import (

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.cohorts.study import load_study
-from oncostrata.cohorts.watching import signature
-from oncostrata.packing.model import load_model
+from oncostrata.model.packed import load_model
+from oncostrata.study.folder import load_study
+from oncostrata.study.watching import signature
 from tests.platform.studies import cli, update, write_cohort
 
 PATIENTS = [f"P{number}" for number in range(60)]

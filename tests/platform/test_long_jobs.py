@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from oncostrata import plugins
 from oncostrata.analyses.treatment_benefit.spec import SPEC
-from oncostrata.durations import Cost, Work, forecast, spoken
 from oncostrata.simulation.trial import simulate_trial
+from oncostrata.study import plugins
+from oncostrata.study.durations import Cost, Work, forecast, spoken
 from tests.platform.studies import QUICK, cli, editing, update, write_trial
 
 

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.meta_analysis import meta_analysis
 from tests.platform.studies import cli, copied, current, due, editing, report, set_cell, table, update, write_trial
 

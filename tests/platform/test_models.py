@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from orchestration.factory import build_definitions
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata.orchestration.factory import build_definitions
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
 from tests.platform.studies import cli, copied, due, editing, flip_byte, report, set_cell, table, update
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"

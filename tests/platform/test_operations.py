@@ -16,12 +16,12 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.rma import fit_rma
-from orchestration.cli import app
-from orchestration.instance import _require_database, open_instance
-from resources.disk import write_atomically
+from oncostrata.orchestration.cli.main import app
+from oncostrata.orchestration.instance import _require_database, open_instance
+from oncostrata.resources.disk import write_atomically
+from oncostrata.study.folder import load_study
 from tests.affymetrix.samples import probe_intensities, uneven_layout
 from tests.platform.studies import cli, update, write_trial
 
@@ -47,7 +47,7 @@ def test_sqlite_stays_off_network_storage(fresh, tmp_path, monkeypatch):
 
 
 def test_where_the_history_goes_when_the_home_folder_is_shared_too(fresh, tmp_path, monkeypatch):
-    from orchestration import history
+    from oncostrata.orchestration import history
 
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "shared/home"))
     monkeypatch.setattr(history, "LASTING_TEMPORARY_FOLDER", tmp_path / "local")
@@ -146,7 +146,9 @@ def test_reproduction_s_scratch_store_is_as_open_as_the_store(fresh):
 
 
 def test_what_a_killed_promotion_left_goes_with_the_next(study):
-    script = "import os; os.fsync = lambda file: os._exit(9); from orchestration.cli import main; main()"
+    script = (
+        "import os; os.fsync = lambda file: os._exit(9); from oncostrata.orchestration.cli.main import main; main()"
+    )
     command = ["promote", "trial", "--unvalidated"]
     assert subprocess.run([sys.executable, "-c", script, *command, "--study", study]).returncode == 9
     cli(study, *command)
@@ -164,7 +166,7 @@ def test_writers_in_one_folder_leave_each_other_s_files_alone(tmp_path):
 @pytest.mark.parametrize("command", [["status"], ["--help"]])
 def test_a_schedule_does_not_make_quick_commands_import_dagster(fresh, command):
     (fresh / "study.yaml").write_text("schedule: 0 2 * * mon-fri")
-    arguments = [sys.executable, "-X", "importtime", "-m", "orchestration", *command]
+    arguments = [sys.executable, "-X", "importtime", "-m", "oncostrata.orchestration", *command]
     report = subprocess.run(
         arguments,
         cwd=fresh,

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import oncostrata
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.simulation.trial import simulate_trial
 from tests.platform.packs import assert_scores_as_predict, members
 from tests.platform.studies import cli, copied, editing, table, update, write_trial
@@ -77,7 +77,7 @@ def test_the_card_says_what_the_model_is_for_and_what_it_needs(pack):
 def test_score_runs_in_an_empty_folder_without_dagster_or_a_compiler(trained, pack, tmp_path):
     home = trained / "cohorts/second"
     program = (
-        "import atexit, sys; from orchestration.cli import main; "
+        "import atexit, sys; from oncostrata.orchestration.cli.main import main; "
         "atexit.register(lambda: print({'dagster', 'numba', 'matplotlib', 'lifelines'} & set(sys.modules))); main()"
     )
     arguments = ["score", pack, home / "expression.csv", "--clinical", home / "clinical.csv", "-o", "scores.csv"]

@@ -5,8 +5,8 @@ import re
 import pandas as pd
 from markupsafe import Markup
 
-from orchestration.commands.options import open_study
-from orchestration.report_index import index_page
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.orchestration.report_index import index_page
 from tests.platform.studies import cli, due, editing, report, set_cell, table, update, versions, write_cohort
 
 ENDPOINT = "=time to $relapse$"

@@ -2,7 +2,7 @@ from threading import Thread
 
 import requests
 
-from orchestration.report_server import report_server
+from oncostrata.orchestration.report_server import report_server
 from tests.platform.studies import current, report, set_cell
 
 

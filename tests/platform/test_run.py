@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import oncostrata
-from assets.graph import ASSETS
-from orchestration.commands.options import open_study
-from orchestration.factory import build_definitions
-from orchestration.instance import PROCESS_TAG, open_instance, process_tags
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.orchestration.factory import build_definitions
+from oncostrata.orchestration.instance import PROCESS_TAG, open_instance, process_tags
 from tests.platform.studies import (
     COMMAND,
     cli,

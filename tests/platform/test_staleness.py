@@ -5,12 +5,12 @@ from unittest import mock
 
 import pytest
 
-from assets.engine.freshness import Freshness
-from assets.engine.materialize import materialize
-from assets.engine.plan import in_runs
-from assets.graph import ASSETS
-from oncostrata.errors import InputError
-from orchestration.commands.options import open_study
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.freshness import Freshness
+from oncostrata.assets.engine.materialize import materialize
+from oncostrata.assets.engine.plan import in_runs
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.cli.options import open_study
 from tests.platform.studies import cli, due, editing, flip_byte, set_cell, states, table, update
 
 PREPROCESSING = {"raw_intensities", "normalization_reference", "normalized_matrix"}
@@ -49,7 +49,7 @@ def test_an_edit_that_changes_no_table_stops_there(study):
 
 def test_an_edit_that_keeps_size_and_time_is_seen(study):
     sheet = study / "cohorts/trial/clinical.csv"
-    with mock.patch("resources.sources._CLOCK_TICK_NS", -1):
+    with mock.patch("oncostrata.resources.sources._CLOCK_TICK_NS", -1):
         assert not due(study)
     before = sheet.stat()
     sheet.write_text(sheet.read_text().replace("T001", "T00X"))

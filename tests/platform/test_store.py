@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.digests import file_digest
-from oncostrata.errors import InputError
-from oncostrata.formats.parquet import content_digest, matrix_table, write_parquet
+from oncostrata._support.digests import file_digest
+from oncostrata._support.errors import InputError
+from oncostrata.formats.tables.parquet import content_digest, matrix_table, write_parquet
 from tests.platform.studies import (
     cli,
     contents,

@@ -10,10 +10,10 @@ import pytest
 from dagster._core.execution.plan.objects import StepFailureData
 from dagster._core.storage.compute_log_manager import ComputeIOType
 
-from orchestration.commands.options import open_study
-from orchestration.factory import build_definitions
-from orchestration.instance import PROCESS_TAG, fail_dead_runs, open_instance
-from orchestration.services import TickLogs
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.orchestration.factory import build_definitions
+from oncostrata.orchestration.instance import PROCESS_TAG, fail_dead_runs, open_instance
+from oncostrata.orchestration.services import TickLogs
 from tests.platform.studies import cli, due, editing, set_cell, write_cohort
 
 
@@ -119,7 +119,7 @@ def test_the_ui_is_told_what_status_says_each_time(study):
 
 
 def test_a_tick_shows_so_many_partitions_and_leaves_the_rest_to_the_next(study, monkeypatch):
-    monkeypatch.setattr("orchestration.staleness.MOST_CHANGES", 5)
+    monkeypatch.setattr("oncostrata.orchestration.staleness.MOST_CHANGES", 5)
     definitions, cursor, counts, stale = configure(study), None, [], set()
     set_cell(study, "trial", 0, "OS Time", "0.5")
     with open_instance(open_study(study)[0]) as instance:
@@ -133,10 +133,10 @@ def test_a_tick_shows_so_many_partitions_and_leaves_the_rest_to_the_next(study, 
 
 
 def test_an_idle_tick_reads_no_manifest_and_a_promotion_is_noticed(study, instance, monkeypatch):
-    monkeypatch.setattr("orchestration.staleness.THOROUGH_SECONDS", 1e12)
+    monkeypatch.setattr("oncostrata.orchestration.staleness.THOROUGH_SECONDS", 1e12)
     definitions = configure(study)
     cursor = sense(definitions, instance, name="staleness").cursor
-    with mock.patch("resources.store.Store.current", side_effect=AssertionError):
+    with mock.patch("oncostrata.resources.store.Store.current", side_effect=AssertionError):
         assert sense(definitions, instance, cursor, "staleness").skip_message == "Nothing has changed."
     cli(study, "promote", "trial", "--unvalidated", "--who", "me")
     events = sense(definitions, instance, cursor, "staleness").asset_events

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata import plugins
-from oncostrata.specs import Revision
+from oncostrata.study import plugins
+from oncostrata.study.specs import Revision
 from tests.platform.studies import cli, copied, due, editing, report, table, update, without_pictures, write_cohort
 from tests.plugins import toy
 from tests.released.surface import FORMAT_1

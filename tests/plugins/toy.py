@@ -8,15 +8,15 @@ import pandas as pd
 from markupsafe import Markup
 from scipy.stats import mannwhitneyu
 
+from oncostrata._support.errors import Problem
+from oncostrata._support.settings import Settings
 from oncostrata.analyses.base import Evaluation, complete_cases, metrics_table
 from oncostrata.assays.base import Inspection, Normalized
-from oncostrata.errors import Problem
 from oncostrata.evaluation.nested import Fold, cross_validate, refitted_test
 from oncostrata.evaluation.verdicts import Verdict
-from oncostrata.formats.parquet import matrix_table, write_parquet
+from oncostrata.formats.tables.parquet import matrix_table, write_parquet
 from oncostrata.reports.kit import Sections, table_html
-from oncostrata.settings import Settings
-from oncostrata.specs import AnalysisSpec, AssayKeys, AssaySpec
+from oncostrata.study.specs import AnalysisSpec, AssayKeys, AssaySpec
 
 
 class MeterKeys(AssayKeys):

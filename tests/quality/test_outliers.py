@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import read_layout, read_probes
 from oncostrata.methods.quality import distances, feature_shift, find_duplicates, fit_limits, fit_profile, flag_arrays
 from oncostrata.methods.rma import apply_rma, fit_rma

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from oncostrata import InputError, PrognosisModel, ResponseModel
-from oncostrata.parallel import Serial
+from oncostrata._support.parallel import Serial
 from tests.regression.cohorts import COVARIATES, MODULE, simulate
 
 (X, Y), (NEW_X, NEW_Y) = simulate(4), simulate(5, patients=600)

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from oncostrata import PrognosisModel, ResponseModel
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
 from tests.platform.studies import cli, copied, current, editing, report, table, update
 from tests.regression.cohorts import CLINICAL, COVARIATES, MODULE, simulate, write
 

@@ -3,58 +3,23 @@
 At a release, ``python -m tests.released.surface`` adds today's names to names.json. Nothing is ever taken out of it.
 """
 
-import inspect
 import json
-import pkgutil
 import re
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typer
 
-from assets.graph import ASSETS
-from oncostrata.settings.cohort import json_schema
-from oncostrata.settings.study import StudyFile
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.cli.main import app
 from oncostrata.simulation.gastric import write_gastric_cohort
-from orchestration.cli import app
+from oncostrata.study.settings.cohort import json_schema
+from oncostrata.study.settings.study import StudyFile
 from tests.platform.studies import QUICK, copied, editing, manifests, update, write_trial
 
 NAMES = Path(__file__).with_name("names.json")
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
-PACKAGES = ("oncostrata", "resources", "assets", "orchestration")
-_SCRIPTS = ("orchestration.__main__", "orchestration.definitions")
 _SAMPLE_OR_SCORE = re.compile(r"[A-Z]+\d+")
-
-
-def parameters(function):
-    """As in ``a, b=, *, c=``; empty for what has no signature of its own."""
-    try:
-        found = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**", "KEYWORD_ONLY": ":"}
-    return [stars.get(each.kind.name, "") + each.name + "=" * (each.default is not each.empty) for each in found]
-
-
-def library():
-    """The parameters of each public function, class and method, by ``module:name``."""
-    names = {}
-    for package in PACKAGES:
-        inside = pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
-        for name in (package, *(each.name for each in inside if each.name not in _SCRIPTS)):
-            module = import_module(name)
-            names[name] = []
-            own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == name]
-            for key in sorted({*own, *getattr(module, "__all__", ())}):
-                value = getattr(getattr(module, key), "py_func", getattr(module, key))  # numba's kernels count too
-                if key.startswith("_") or not (inspect.isfunction(value) or inspect.isclass(value)):
-                    continue
-                names[f"{name}:{key}"] = parameters(value)
-                for member, method in vars(value).items() if inspect.isclass(value) and key in own else ():
-                    if member[0] != "_" and (isinstance(method, property | classmethod) or inspect.isfunction(method)):
-                        names[f"{name}:{key}.{member}"] = parameters(getattr(value, member))
-    return names
 
 
 def commands():
@@ -121,8 +86,7 @@ def main():
         update(study)
         today = listed_names() | {"tables": set(tables(study))}
     names = {kind: sorted(found | set(known.get(kind, ()))) for kind, found in today.items()}
-    signatures = {name: ", ".join(found) for name, found in library().items()}
-    NAMES.write_text(json.dumps(names | {"library": known.get("library", {}) | signatures}, indent=0) + "\n")
+    NAMES.write_text(json.dumps(names, indent=0) + "\n")
 
 
 if __name__ == "__main__":

@@ -47,10 +47,10 @@ def test_bringing_it_up_to_date_keeps_every_name_and_every_models_version(tmp_pa
 
 def test_a_models_version_is_still_the_digest_of_its_parameters_settings_and_data(released):
     """Were the models fitted again, rounding on another processor could change them; so their tables are kept."""
-    from assets.fingerprints import model_settings
-    from oncostrata.digests import data_digest
-    from orchestration.commands.options import open_study
-    from resources.registry import Registry
+    from oncostrata._support.digests import data_digest
+    from oncostrata.assets.engine.fingerprints import model_settings
+    from oncostrata.orchestration.cli.options import open_study
+    from oncostrata.resources.registry import Registry
 
     study, store = open_study(released)
     shutil.rmtree(store.folder / "_versions")

@@ -9,7 +9,7 @@ from oncostrata.analyses.base import Verdict
 from oncostrata.reports.cohort import ReportContent, cohort_report
 from oncostrata.reports.content import clinical_codings
 from oncostrata.reports.patients import flow, missing_data, summaries
-from oncostrata.settings.clinical import ClinicalSpec
+from oncostrata.study.settings.clinical import ClinicalSpec
 from tests.reports.pages import full_content
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.cohorts.same_patients import renamed_rows, same_patients, same_rows
 from oncostrata.methods.quality.identical_rows import copied_rows
+from oncostrata.samples.same_patients import renamed_rows, same_patients, same_rows
 
 
 def cohort(rng, values):

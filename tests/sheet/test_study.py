@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from oncostrata import load_model
-from oncostrata.cohorts.check import check_cohort
-from oncostrata.cohorts.study import load_study
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.checks.study import check_cohort
+from oncostrata.study.folder import load_study
 from tests.platform.packs import assert_scores_as_predict
 from tests.platform.studies import (
     QUICK,

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from openpyxl import load_workbook
 
-from oncostrata.errors import InputError
-from oncostrata.formats.annotation import read_annotation
-from oncostrata.formats.export import write_table
-from oncostrata.formats.matrix import read_matrix
+from oncostrata._support.errors import InputError
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.formats.tables.export import write_table
 from tests.sheets.forms import as_workbook, save
 
 PLATFORM = (

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
-from oncostrata.formats import matrix_sources
-from oncostrata.formats.matrix import MatrixShape, matrix_samples, read_matrix
-from oncostrata.settings.data import DataSpec
+from oncostrata._support.errors import InputError
+from oncostrata.formats.matrix import sources as matrix_sources
+from oncostrata.formats.matrix.reader import MatrixShape, matrix_samples, read_matrix
+from oncostrata.study.settings.data import DataSpec
 from tests.geo.series import series_matrix
 from tests.sheets.forms import FORMS, as_text, as_workbook, save
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
-from oncostrata.formats.annotation import read_annotation
-from oncostrata.formats.matrix import MatrixShape, matrix_samples, read_matrix
+from oncostrata._support.errors import InputError
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.matrix.reader import MatrixShape, matrix_samples, read_matrix
 from tests.geo.series import series_matrix
 from tests.sheets.forms import FORMS, as_text, save
 

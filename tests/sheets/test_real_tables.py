@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.formats.annotation import read_annotation
-from oncostrata.formats.matrix import read_matrix
-from oncostrata.formats.series_matrix import read_series
-from oncostrata.formats.sheet import read_sheet
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.geo.series_matrix import read_series
+from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.formats.tables.sheet import read_sheet
 
 SERIES = "geo-series/GSE42872_series_matrix.txt.gz"
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from oncostrata.errors import InputError
-from oncostrata.formats import containers
-from oncostrata.formats import sheet as sheet_module
-from oncostrata.formats.matrix import read_matrix
-from oncostrata.formats.numbers import parse_numbers
-from oncostrata.formats.sheet import find_column, read_sheet
+from oncostrata._support.errors import InputError
+from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.formats.tables import containers
+from oncostrata.formats.tables import sheet as sheet_module
+from oncostrata.formats.tables.numbers import parse_numbers
+from oncostrata.formats.tables.sheet import find_column, read_sheet
 from tests.sheets.forms import FORMS, as_text, as_workbook, save
 
 ROWS = [

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
-from oncostrata.errors import InputError
-from oncostrata.formats.matrix import read_matrix
-from oncostrata.formats.sheet import read_sheet
+from oncostrata._support.errors import InputError
+from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.formats.tables.sheet import read_sheet
 from tests.sheets.forms import as_workbook, save
 
 FORMULA = [["id", "months", "twice"], ["P1", 3, 6], ["P2", 4, 8], ["P3", 5, "=2*B4"]]

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
-from oncostrata.formats.signature import read_signature
-from oncostrata.settings.signature import SignatureSpec
+from oncostrata._support.errors import InputError
+from oncostrata.formats.genes.signature import read_signature
+from oncostrata.formats.genes.signature_spec import SignatureSpec
 
 MODULES = "module,gene,weight\nfirst,A,1\n,B,2\nsecond,C,3\n,D,4\n"
 

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from sklearn.base import clone
 
 from oncostrata import PrognosisModel, ResponseModel, TreatmentBenefitModel
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.methods.given_signature import GivenSignature
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.random_signatures import rank_among_random

@@ -7,11 +7,11 @@ from lifelines import CoxPHFitter
 from lifelines.utils import concordance_index
 from sklearn.linear_model import LogisticRegression
 
-from oncostrata.cohorts.study import load_study
-from oncostrata.cohorts.watching import signature as files_digest
-from oncostrata.errors import InputError
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata._support.errors import InputError
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import load_study
+from oncostrata.study.watching import signature as files_digest
 from tests.platform.packs import assert_scores_as_predict
 from tests.platform.studies import cli, copied, due, editing, report, table, update
 from tests.regression.cohorts import CLINICAL, COVARIATES, simulate, write

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from oncostrata.errors import InputError
-from oncostrata.parallel import stream
-from resources.compute import open_executor
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import stream
+from oncostrata.resources.compute import open_executor
 from tests.platform.studies import COMMAND, cli, contents, copied, editing, update, write_pair, write_trial
 from tests.system.processes import free_port, running, wait_for
 

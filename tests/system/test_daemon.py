@@ -1,7 +1,7 @@
 import shutil
 
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
 from tests.platform.studies import cli, current, due, table, update, versions, write_cohort, write_pair
 from tests.system.processes import graphql, partitions, ui, wait_for
 

@@ -30,7 +30,11 @@ def run(study, kill_at, count):
 def start(study, kill_at=None):
     # Forked from a process that has imported everything, which saves most of each run's time.
     context = multiprocessing.get_context("forkserver")
-    heavy = ["orchestration.runner", "oncostrata.reports.cohort", "oncostrata.analyses.treatment_benefit.report"]
+    heavy = [
+        "oncostrata.orchestration.runner",
+        "oncostrata.reports.cohort",
+        "oncostrata.analyses.treatment_benefit.report",
+    ]
     context.set_forkserver_preload([*heavy, "oncostrata.analyses.treatment_benefit", "oncostrata.assays.affymetrix"])
     count = context.Value("i", 0)
     process = context.Process(target=run, args=(study, kill_at, count))

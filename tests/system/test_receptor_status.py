@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.two_stage.resampling import Training, leave_pair_out
 from oncostrata.methods.two_stage.performance import concordance
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import SERIAL
 
 
 def test_receptor_status_is_predicted_in_vdxs_and_permuted_status_is_not(shared):

@@ -4,7 +4,7 @@ from threading import Thread
 
 import pytest
 
-from orchestration.report_server import report_server
+from oncostrata.orchestration.report_server import report_server
 from tests.platform.studies import cli, current, report, table, update
 from tests.system.readings_study import ANALYSES, ENDPOINT, VALIDATORS, write_study
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from orchestration.instance import PROCESS_TAG
-from resources.registry import Registry
-from resources.store import Store
+from oncostrata.orchestration.instance import PROCESS_TAG
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
 from tests.platform.studies import COMMAND, QUICK, cli, editing, set_cell, without_pictures, write_pair, write_trial
 from tests.system.processes import free_port, graphql, partitions, running, wait_until
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from oncostrata.analyses import treatment_benefit as analysis
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, Evaluation, Locked
+from oncostrata.analyses.treatment_benefit import analysis
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.parallel import SERIAL
 
 COVARIATES = ("age", "sex", "stage")
 QUICK = {"folds": 5, "n_lambdas": 20, "fold_draws": 1, "outer_folds": 3, "inner_folds": 3, "permutations": 19}

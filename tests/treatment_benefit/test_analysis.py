@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.analyses import treatment_benefit as analysis
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata.analyses.treatment_benefit import analysis
 from oncostrata.methods.covariates import Covariate, learn_covariates
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from tests.treatment_benefit.pipeline import COVARIATES, cohort, validate

@@ -10,9 +10,9 @@ import pytest
 from pydantic import ValidationError
 
 from oncostrata import TreatmentBenefitModel
+from oncostrata._support.errors import InputError
 from oncostrata.analyses.treatment_benefit.analysis import planning_data
 from oncostrata.analyses.treatment_benefit.report import main_figure, sections
-from oncostrata.errors import InputError
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.simulation.trial import simulate_trial

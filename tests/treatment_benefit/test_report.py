@@ -2,7 +2,7 @@
 
 import pytest
 
-from oncostrata.analyses import treatment_benefit as analysis
+from oncostrata.analyses.treatment_benefit import analysis
 from oncostrata.analyses.treatment_benefit.report import main_figure, sections
 from oncostrata.reports.kit import figure_png, p_value
 from tests.treatment_benefit.pipeline import cohort, train, validate

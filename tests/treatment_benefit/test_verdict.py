@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import ALPHA, SCENARIOS, results
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit import held_out as verdict
 from oncostrata.analyses.treatment_benefit.tables import patient_arrays
-from oncostrata.errors import refuse
 from oncostrata.methods.covariates import learn_covariates
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.parallel import SERIAL
 from oncostrata.simulation.trial import simulate_trial
 from tests.treatment_benefit.pipeline import COVARIATES, QUICK, cohort
 

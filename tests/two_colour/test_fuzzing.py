@@ -8,7 +8,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.two_colour import read_scan
 from oncostrata.methods.loess import normalize_array
 from tests.two_colour.scans import WRITERS, gal, save, spot

@@ -4,15 +4,15 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from oncostrata import TwoStageClassifier
-from oncostrata.cohorts.clinical import code_clinical
-from oncostrata.cohorts.samples import list_samples
-from oncostrata.cohorts.study import load_study
+from oncostrata.clinical.coding import code_clinical
 from oncostrata.formats.two_colour import check_scans, read_scan
 from oncostrata.methods.imputation import apply_imputation, fit_imputation
 from oncostrata.methods.loess import normalize_array
 from oncostrata.reports import kit
 from oncostrata.reports.ma_plots import ma_figure
+from oncostrata.samples.listing import list_samples
 from oncostrata.simulation.gastric import simulate_gastric, write_gastric_cohort
+from oncostrata.study.folder import load_study
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
+from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.imputation import (
     PROFILE_SAMPLES,
     Imputation,
@@ -17,7 +18,6 @@ from oncostrata.methods.imputation import (
     fit_imputation,
     imputed_share,
 )
-from oncostrata.parallel import SERIAL
 
 IMPUTE_KNN = pd.read_csv(Path(__file__).parents[1] / "fixtures/two_colour/impute-knn.csv")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.two_colour import read_scan
 from oncostrata.methods.loess import array_quality, lowess, normalize_array
 

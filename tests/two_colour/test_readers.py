@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.errors import InputError
+from oncostrata._support.errors import InputError
 from oncostrata.formats.two_colour import check_scans, read_scan, require_same_print, table
 from tests.two_colour.scans import EXPECTED, SPOTS, WRITERS, agilent, gal, genepix, save, spot
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from oncostrata.analyses import two_stage
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData
+from oncostrata.analyses.two_stage import analysis as two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import SERIAL
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PLANTED = 12

@@ -9,7 +9,7 @@ from scipy.stats import hypergeom
 from sklearn.metrics import roc_auc_score
 
 from oncostrata import InputError, TwoStageClassifier
-from oncostrata.analyses import two_stage
+from oncostrata.analyses.two_stage import analysis as two_stage
 from oncostrata.analyses.two_stage.comparators import compare_methods, sweep_cutoffs
 from oncostrata.analyses.two_stage.resampling import Training, leave_pair_out
 from oncostrata.methods.two_stage.settings import TwoStageSettings

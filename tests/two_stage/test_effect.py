@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from oncostrata.analyses import two_stage
+from oncostrata.analyses.two_stage import analysis as two_stage
 from oncostrata.analyses.two_stage.analysis import planning_data
 from tests.two_stage.cohorts import assess, cohort, outcome, simulate
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+from oncostrata.analyses.two_stage.revisions import had_no_controls
 
 from oncostrata import TwoStageClassifier
 from oncostrata.analyses.two_stage import cross_validate, filter_features
 from oncostrata.analyses.two_stage.report import figures, tables
-from oncostrata.analyses.two_stage.revisions import had_no_controls
-from oncostrata.cohorts.discovery import Found
-from oncostrata.cohorts.template import cohort_text
+from oncostrata.importing.discovery import Found
+from oncostrata.importing.template import cohort_text
 from tests.two_stage.cohorts import PLANTED, UNTESTED, cohort, outcome, simulate, train
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.two_stage.resampling import Training, fixed_probability, refitted_probability
 from oncostrata.methods.imputation import apply_imputation, fit_imputation
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import SERIAL
 
 
 @pytest.fixture

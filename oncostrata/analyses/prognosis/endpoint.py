@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from oncostrata._support.errors import refuse
 from oncostrata.analyses.regression.endpoint import Endpoint, Wording
 from oncostrata.analyses.regression.requirements import require_trainable, usable_patients
-from oncostrata.errors import refuse
 from oncostrata.methods.measures import c_index, c_index_difference
 from oncostrata.methods.outcomes import Survival
 

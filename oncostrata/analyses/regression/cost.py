@@ -3,7 +3,7 @@
 from functools import partial
 
 from oncostrata.analyses.regression.settings import RegressionSettings
-from oncostrata.durations import DICTIONARY, Cost, Rate, Work
+from oncostrata.study.durations import DICTIONARY, Cost, Rate, Work
 
 _RIDGE_PATH = Rate(0.17, 1.85, 0.25)
 

@@ -16,11 +16,11 @@ from oncostrata.analyses.regression import training
 from oncostrata.analyses.regression.endpoint import Endpoint
 from oncostrata.analyses.regression.scoring import PREDICTOR
 from oncostrata.analyses.regression.settings import LearnerName, RegressionSettings
+from oncostrata.analyses.signatures.parameter import SignatureParameter, matched
 from oncostrata.evaluation.linear import HeldOut
 from oncostrata.methods.covariates import encode, learn_covariates
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.methods.outcomes import Effect
-from oncostrata.signatures.parameter import SignatureParameter, matched
 
 _DEFAULTS = RegressionSettings()
 

@@ -11,6 +11,7 @@ from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, met
 from oncostrata.analyses.regression.endpoint import Endpoint, Outcome
 from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
+from oncostrata.analyses.signatures.comparison import with_comparison
 from oncostrata.evaluation.discovery import StoredDiscovery
 from oncostrata.evaluation.verdicts import Verdict, validation_p
 from oncostrata.methods.linear_model import LinearModel
@@ -18,7 +19,6 @@ from oncostrata.methods.measures import CalibrationGroups, DecisionCurve, calibr
 from oncostrata.methods.outcomes import Effect
 from oncostrata.reports.gene_groups import score_test_basis
 from oncostrata.reports.kit import p_value
-from oncostrata.signatures.comparison import with_comparison
 
 Metric = tuple[Any, ...]
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.methods.coexpression import GeneWeights, build_dictionary, fit_coexpression
 from oncostrata.methods.covariates import Covariate, clinical_terms
@@ -16,7 +17,6 @@ from oncostrata.methods.linear_model import LinearModel, Terms
 from oncostrata.methods.outcomes import Effect, Labels, Survival
 from oncostrata.methods.penalised import PenalisedFit, fit_penalised
 from oncostrata.methods.penalised.fit import Penalty
-from oncostrata.parallel import SERIAL
 
 _NO_GENES = GeneWeights(np.empty(0, dtype=int), np.empty(0), np.empty(0), 0.0)
 

@@ -2,10 +2,10 @@
 
 from oncostrata.analyses.regression.endpoint import Wording
 from oncostrata.analyses.regression.settings import RegressionSettings
+from oncostrata.analyses.signatures.report import COMPARISON_METHODS, METHODS
 from oncostrata.evaluation.discovery import StoredDiscovery
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.reports.gene_groups import score_test_methods
-from oncostrata.signatures.report import COMPARISON_METHODS, METHODS
 
 
 def methods_paragraph(

@@ -14,12 +14,12 @@ from oncostrata.analyses.regression.endpoint import Endpoint, Outcome
 from oncostrata.analyses.regression.methods import methods_paragraph
 from oncostrata.analyses.regression.scoring import PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
+from oncostrata.analyses.signatures.report import SignatureSections
 from oncostrata.evaluation.discovery import StoredDiscovery
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
 from oncostrata.reports.kit import Sections, interval, render
 from oncostrata.reports.plots import variances
-from oncostrata.signatures.report import SignatureSections
 
 _MOST_FEATURES = 30
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from oncostrata._support.errors import Problem, Problems, listed, refuse
 from oncostrata.analyses.base import complete_cases
-from oncostrata.errors import Problem, Problems, listed, refuse
 from oncostrata.methods.covariates import (
     MERGE_LEVELS,
     clinical_terms,

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from oncostrata.settings import added
-from oncostrata.settings.fields import Conflict, Section
-from oncostrata.settings.signature import SignatureSpec, learner_conflicts
+from oncostrata._support.fields import Conflict, Section
+from oncostrata._support.settings import added
+from oncostrata.formats.genes.signature_spec import SignatureSpec, learner_conflicts
 
 LearnerName = Literal["ridge", "lasso", "coexpression"]
 

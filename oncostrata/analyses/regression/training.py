@@ -8,20 +8,20 @@ from concurrent.futures import Executor
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.regression.endpoint import Endpoint, Outcome
 from oncostrata.analyses.regression.learners import CovariatesAlone, Given, learner_of
 from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
-from oncostrata.errors import refuse
+from oncostrata.analyses.signatures.held_out import held_out_signature
 from oncostrata.evaluation.discovery import Discovery, discover, discovery_tables
 from oncostrata.evaluation.linear import HeldOut, LinearScheme
 from oncostrata.methods.covariates import learn_covariates
 from oncostrata.methods.filtering import filter_table
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.methods.penalised import PenalisedFit
-from oncostrata.parallel import SERIAL
-from oncostrata.signatures.held_out import held_out_signature
 
 
 def eligible(

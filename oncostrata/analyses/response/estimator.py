@@ -10,13 +10,13 @@ from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.estimator_inputs import misordered
 from oncostrata.analyses.regression.estimator import RegressionModel
 from oncostrata.analyses.response import analysis
 from oncostrata.analyses.response.endpoint import ENDPOINT
 from oncostrata.analyses.response.spec import ResponseSettings
-from oncostrata.errors import listed, refuse
 
 
 @dataclass(repr=False, eq=False)

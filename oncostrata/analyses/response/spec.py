@@ -4,9 +4,9 @@ from pydantic import Field
 
 from oncostrata.analyses.regression.cost import regression_cost
 from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, ONLY_FOR, RegressionSettings
-from oncostrata.durations import Rate
-from oncostrata.settings.signature import signature_files
-from oncostrata.specs import AnalysisSpec
+from oncostrata.formats.genes.signature_spec import signature_files
+from oncostrata.study.durations import Rate
+from oncostrata.study.specs import AnalysisSpec
 
 
 class ResponseSettings(RegressionSettings):

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, complete_cases
 from oncostrata.analyses.treatment_benefit.evaluation import evaluate_rule
 from oncostrata.analyses.treatment_benefit.learners import LEARNERS
 from oncostrata.analyses.treatment_benefit.learners.base import Training
 from oncostrata.analyses.treatment_benefit.scoring import features, predict, weights
 from oncostrata.analyses.treatment_benefit.tables import NAME
-from oncostrata.errors import listed, refuse
 from oncostrata.methods.covariates import require_columns
 from oncostrata.methods.filtering import filter_table
 from oncostrata.methods.treatment_benefit.arrays import Patients

@@ -1,7 +1,7 @@
 """How long the treatment-benefit analysis takes."""
 
-from oncostrata.durations import DICTIONARY, Cost, Rate, Work, fewest_permutations
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
+from oncostrata.study.durations import DICTIONARY, Cost, Rate, Work, fewest_permutations
 
 FOLDS_OF_A_LARGE_COHORT = 10
 LARGE_COHORT = 200

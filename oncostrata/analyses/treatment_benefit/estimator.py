@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from oncostrata._support.errors import Problem, suggest
 from oncostrata.analyses import estimator_inputs as inputs
+from oncostrata.analyses.signatures.parameter import SignatureParameter, matched
 from oncostrata.analyses.treatment_benefit.learners import LEARNERS
 from oncostrata.analyses.treatment_benefit.learners.base import Training
-from oncostrata.errors import Problem, suggest
 from oncostrata.evaluation.linear import HeldOut
 from oncostrata.methods.covariates import encode, learn_covariates
 from oncostrata.methods.treatment_benefit.arrays import Patients
@@ -21,7 +22,6 @@ from oncostrata.methods.treatment_benefit.interaction import Interaction, estima
 from oncostrata.methods.treatment_benefit.requirements import require_trainable
 from oncostrata.methods.treatment_benefit.rule import Threshold
 from oncostrata.methods.treatment_benefit.settings import LearnerName, TreatmentBenefitSettings, Variant
-from oncostrata.signatures.parameter import SignatureParameter, matched
 
 _DEFAULTS = TreatmentBenefitSettings()
 _DESIGNS = ("randomised", "observational")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Evaluation, Tables, metrics_table
+from oncostrata.analyses.signatures.comparison import with_comparison
 from oncostrata.analyses.treatment_benefit.learners import LEARNERS
 from oncostrata.analyses.treatment_benefit.learners.base import (
     UNSEEN,
@@ -27,7 +28,6 @@ from oncostrata.methods.treatment_benefit.interaction import Interaction, estima
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.methods.treatment_benefit.weights import arm_weights, propensity
-from oncostrata.signatures.comparison import with_comparison
 
 Recommendations = dict[str, np.ndarray]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.linear import HeldOut, LinearScheme
 from oncostrata.evaluation.nested import redrawn_statistic, refitted_test
 from oncostrata.evaluation.permutation import PermutationTest
@@ -13,7 +14,6 @@ from oncostrata.methods.treatment_benefit.interaction import Interaction, estima
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.methods.treatment_benefit.signature import Signature, fit_signature
 from oncostrata.methods.treatment_benefit.weights import propensity
-from oncostrata.parallel import SERIAL
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,1 @@
 """The two-stage classifier of a label (Kim 2011). `spec` declares the analysis."""
-
-from oncostrata.moved import on_first_use
-
-_FUNCTIONS = ["cross_validate", "eligible", "evaluate", "features", "filter_features", "fit", "predict"]
-__getattr__ = on_first_use(__name__, {f"{__name__}.analysis": [*_FUNCTIONS, "gas_factors", "decision_tree_index"]})

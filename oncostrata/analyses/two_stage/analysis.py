@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from oncostrata._support.errors import refuse
 from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.two_stage.evaluation import evaluate
 from oncostrata.analyses.two_stage.held_out import candidates, cross_validate, training_of
@@ -17,7 +18,6 @@ from oncostrata.analyses.two_stage.locked import (
     tree_tables,
 )
 from oncostrata.analyses.two_stage.scoring import features, gene_values, predict, weights
-from oncostrata.errors import refuse
 from oncostrata.methods.outcomes import Labels
 from oncostrata.methods.two_stage.factors import Scoring, fit_factors, score_names
 from oncostrata.methods.two_stage.genes import Alterations, Moments, frequency_cutoffs

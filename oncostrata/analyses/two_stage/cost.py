@@ -1,7 +1,7 @@
 """How long the two-stage classifier takes."""
 
-from oncostrata.durations import Cost, Rate, Work, fewest_permutations
 from oncostrata.methods.two_stage.settings import AUTOMATIC_FOLDS, TwoStageSettings
+from oncostrata.study.durations import Cost, Rate, Work, fewest_permutations
 
 _FIT = Rate(0.35, 1.1, 1.6)
 _COMPARATORS = Rate(2.4, 1.1, 1.5)

@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from oncostrata._support.errors import InputError, Problem, listed, refuse, suggest
 from oncostrata.analyses.two_stage.held_out import candidate_positions
-from oncostrata.errors import InputError, Problem, listed, refuse, suggest
 from oncostrata.methods.two_stage.model import fit_two_stage, require_classes
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import stream
 from oncostrata.analyses.base import CohortData, Tables
 from oncostrata.analyses.two_stage.comparators import compare_methods, sweep_cutoffs, sweep_points
 from oncostrata.analyses.two_stage.resampling import (
@@ -12,11 +14,9 @@ from oncostrata.analyses.two_stage.resampling import (
     in_patient_order,
     leave_pair_out,
 )
-from oncostrata.errors import refuse
 from oncostrata.methods.filtering import is_control
 from oncostrata.methods.two_stage.genes import Alterations, Moments, frequency_cutoffs
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import stream
 
 
 def candidates(data: CohortData, settings: TwoStageSettings) -> np.ndarray:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oncostrata._support.parallel import stream
 from oncostrata.evaluation.nested import Fold, cross_validate, redrawn_statistic, refitted_test
 from oncostrata.evaluation.permutation import PermutationTest
 from oncostrata.methods.two_stage.folds import in_patient_order, stratified_folds
 from oncostrata.methods.two_stage.model import fit_stages, fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.parallel import stream
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.two_stage.locked import index_column, unlock
-from oncostrata.errors import listed, refuse
 
 
 def features(model: Locked) -> list[str]:

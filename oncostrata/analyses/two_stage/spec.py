@@ -5,7 +5,7 @@ from typing import Any
 
 from oncostrata.analyses.two_stage.cost import COST
 from oncostrata.methods.two_stage.settings import TwoStageSettings
-from oncostrata.specs import AnalysisSpec, OwnStep, Revision
+from oncostrata.study.specs import AnalysisSpec, OwnStep, Revision
 
 
 def _warnings(cohort_file: Any) -> Iterator[str]:
@@ -59,7 +59,6 @@ SPEC = AnalysisSpec(
             asset,
             "control probes",
             "the classifier no longer uses the chip's controls",
-            spares=f"{__package__}.revisions:had_no_controls",
         )
         for asset in ("filtered_features", "cross_validation")
     ),

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.digests import file_digest
+from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request, prefixed, unprefixed
 from oncostrata.assays.parts import read_in_parts, read_part
-from oncostrata.digests import file_digest
-from oncostrata.errors import refuse
 from oncostrata.formats.affymetrix import Layout, check_arrays, read_layout, read_probes
-from oncostrata.formats.parquet import ParquetFile, Table
+from oncostrata.formats.tables.parquet import ParquetFile, Table
 from oncostrata.methods.rma import RmaReference, apply_rma, fit_rma
-from oncostrata.settings.cohort import DataSpec
+from oncostrata.study.settings.cohort import DataSpec
 
 LAYOUT_TABLES = ("layout_chip", "layout_probe_sets", "layout_probes")
 

@@ -1,4 +1,4 @@
-"""What `init` can say of CEL files. See `oncostrata.specs.Discovery`."""
+"""What `init` can say of CEL files. See `oncostrata.study.specs.Discovery`."""
 
 import zipfile
 from contextlib import suppress

@@ -13,8 +13,8 @@ from tempfile import gettempdir
 import numpy as np
 import pandas as pd
 
-from oncostrata.cohorts.matching import sample_id
-from oncostrata.errors import Problem, Problems, refuse
+from oncostrata._support.errors import Problem, Problems, refuse
+from oncostrata.clinical.matching import sample_id
 from oncostrata.formats.affymetrix import Layout, check_arrays, read_layout, read_probes
 from oncostrata.methods.rma import fit_rma
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from oncostrata.specs import AssayKeys, AssaySpec, Discovery
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
 
 
 class AffymetrixKeys(AssayKeys):

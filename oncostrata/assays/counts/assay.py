@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.counts.genes import find_ids
 from oncostrata.assays.counts.reading import READING_TABLES, holds_one_sample, plan_files, read_counts_of, read_table
 from oncostrata.assays.counts.spec import CountKeys
 from oncostrata.assays.parts import read_part
-from oncostrata.errors import Problems, listed, refuse
 from oncostrata.formats.counts.names import sample_name, unversioned
 from oncostrata.formats.counts.sample_file import require_quantification
 from oncostrata.formats.counts.table import table_samples
-from oncostrata.formats.matrix_columns import InSheet
-from oncostrata.formats.parquet import Table
+from oncostrata.formats.matrix.columns import InSheet
+from oncostrata.formats.tables.parquet import Table
 from oncostrata.methods import size_factors
-from oncostrata.settings.data import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 _FEWEST_SHARED_GENES = 20
 """The median of fewer ratios says little about a library's size."""

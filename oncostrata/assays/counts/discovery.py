@@ -1,4 +1,4 @@
-"""How `init` knows RNA-seq counts. See `oncostrata.specs.Discovery`."""
+"""How `init` knows RNA-seq counts. See `oncostrata.study.specs.Discovery`."""
 
 import re
 from pathlib import Path
@@ -8,9 +8,9 @@ import numpy as np
 from oncostrata.formats.counts.names import PLAIN
 from oncostrata.formats.counts.quantifiers import FEATURECOUNTS_COLUMNS, first_rows, recognise_if_readable
 from oncostrata.formats.counts.scales import are_counts, may_be_counts
-from oncostrata.formats.matrix import MatrixShape, find_columns, read_matrix
-from oncostrata.formats.numbers import parse_either
-from oncostrata.formats.rows import bare
+from oncostrata.formats.matrix.reader import MatrixShape, find_columns, read_matrix
+from oncostrata.formats.tables.numbers import parse_either
+from oncostrata.formats.tables.rows import bare
 
 _TRANSCRIPT_GENES = re.compile(r"(.*\.gtf|.*(\bt2g\b|(tx|transcripts?)[._-]?(2|to)[._-]?genes?).*)(\.gz)?")
 _SAMPLE_FILE = re.compile(r".*\.(tab|tsv|txt|csv|sf|results|counts?|htseq|out)(\.gz)?")

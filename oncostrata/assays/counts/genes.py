@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.counts.names import unversioned
 
 

@@ -10,21 +10,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oncostrata._support.errors import listed, refuse
 from oncostrata.assays.base import Reference, Request
 from oncostrata.assays.counts.genes import GeneSums, plan_sums
 from oncostrata.assays.counts.spec import CountKeys
 from oncostrata.assays.parts import read_in_parts, write_in_parts
-from oncostrata.errors import listed, refuse
-from oncostrata.formats.containers import container_of
 from oncostrata.formats.counts.quantifiers import STRANDS, recognise_if_readable
 from oncostrata.formats.counts.sample_file import SampleCounts, read_sample, require_distinct
 from oncostrata.formats.counts.strands import forward_share, strand_of
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.counts.transcripts import read_transcript_genes
-from oncostrata.formats.matrix_values import date_notes
-from oncostrata.formats.numbers import Decimal
-from oncostrata.formats.parquet import Table
-from oncostrata.settings.data import DataSpec
+from oncostrata.formats.matrix.values import date_notes
+from oncostrata.formats.tables.containers import container_of
+from oncostrata.formats.tables.numbers import Decimal
+from oncostrata.formats.tables.parquet import Table
+from oncostrata.study.settings.data import DataSpec
 
 READING_TABLES = ("transcripts", "strand")
 """What a model keeps, so that later files are read as the cohort's were. Either may have no rows."""

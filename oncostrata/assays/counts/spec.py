@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from oncostrata._support.fields import Conflict, Name
 from oncostrata.formats.counts.names import PLAIN, sample_name
-from oncostrata.settings.fields import Conflict, Name
-from oncostrata.specs import AssayKeys, AssaySpec, Discovery
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
 
 _TABLE_SHAPE = ("samples_in", "feature_column", "annotation_columns", "worksheet")
 _OF_TRANSCRIPTS = ("RSEM", "Salmon", "kallisto")

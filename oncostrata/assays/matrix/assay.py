@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.imputing import describe_imputation, without_profiles
-from oncostrata.errors import refuse
 from oncostrata.formats.counts.names import PLAIN
 from oncostrata.formats.counts.quantifiers import recognise_if_readable
 from oncostrata.formats.counts.scales import linear_doubts
-from oncostrata.formats.matrix import matrix_samples, read_matrix
-from oncostrata.formats.matrix_columns import InSheet
-from oncostrata.formats.parquet import Table, matrix_table, write_parquet
+from oncostrata.formats.matrix.columns import InSheet
+from oncostrata.formats.matrix.reader import matrix_samples, read_matrix
+from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
 from oncostrata.methods.imputation import Imputation, apply_imputation, fit_imputation
-from oncostrata.settings.cohort import DataSpec
+from oncostrata.study.settings.cohort import DataSpec
 
 UNMEASURED_FROM = 5
 """From this many samples on, a feature without any value was not measured: it is lacking, and is not imputed."""

@@ -1,6 +1,6 @@
 """The declaration of ``kind: matrix``."""
 
-from oncostrata.specs import AssaySpec, Discovery, Revision
+from oncostrata.study.specs import AssaySpec, Discovery, Revision
 
 _SHAPE = ("samples_in", "feature_column", "annotation_columns", "decimal", "worksheet")
 
@@ -16,7 +16,6 @@ SPEC = AssaySpec(
             "raw_intensities",
             "ids and features",
             "row numbers are no longer taken for ids, nor outcomes and descriptions of samples for features",
-            spares="oncostrata.assays.matrix.revisions:read_alike",
         ),
     ),
 )

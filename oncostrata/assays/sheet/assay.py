@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.errors import Problem, listed
 from oncostrata.assays.base import MARKER_RANGES, Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.sheet.spec import SheetKeys
-from oncostrata.cohorts.clinical import code_variable
-from oncostrata.cohorts.rows import Rows
-from oncostrata.errors import Problem, listed
-from oncostrata.formats.parquet import Table, matrix_table, write_parquet
+from oncostrata.clinical.coding import code_variable
+from oncostrata.clinical.rows import Rows
+from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
 from oncostrata.methods.covariates import Covariate, clinical_terms, encode
-from oncostrata.settings.data import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 
 def markers(spec: DataSpec) -> tuple[Covariate, ...]:

@@ -1,9 +1,9 @@
-"""How `init` knows a clinical sheet that comes without other data. See `oncostrata.specs.Discovery`."""
+"""How `init` knows a clinical sheet that comes without other data. See `oncostrata.study.specs.Discovery`."""
 
 import re
 from pathlib import Path
 
-from oncostrata.formats.sheet import read_sheet
+from oncostrata.formats.tables.sheet import read_sheet
 
 _MOST_COLUMNS = 100
 _MOST_CODES = 4

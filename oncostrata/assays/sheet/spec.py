@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from oncostrata.settings.clinical import RESERVED_NAMES, CovariateSpec
-from oncostrata.settings.fields import Conflict, Name, fold
-from oncostrata.specs import AssayKeys, AssaySpec, Discovery
+from oncostrata._support.fields import Conflict, Name, fold
+from oncostrata.study.settings.clinical import RESERVED_NAMES, CovariateSpec
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
 
 _EXAMPLE = "{age: {column: Age}, kras: {column: KRAS, levels: {wild: [WT], mutant: [Mut]}}}"
 _FOR_GENES = ("annotation", "features", "gene_names", "shared_with", "outliers")

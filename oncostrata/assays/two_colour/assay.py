@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import stream
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.imputing import describe_imputation, without_profiles
 from oncostrata.assays.parts import read_in_parts, read_part
 from oncostrata.assays.two_colour.spec import TwoColourKeys
-from oncostrata.formats.parquet import ParquetFile, Table
+from oncostrata.formats.tables.parquet import ParquetFile, Table
 from oncostrata.formats.two_colour import check_scans, read_scan, require_same_print
 from oncostrata.formats.two_colour.print_run import printed_ids
 from oncostrata.methods.imputation import Imputation, apply_imputation, fit_imputation
 from oncostrata.methods.loess import array_quality, normalize_array
-from oncostrata.parallel import stream
-from oncostrata.settings.cohort import DataSpec
+from oncostrata.study.settings.cohort import DataSpec
 
 POSITION = ["block", "row", "column", "id"]
 MA_PLOT_ARRAYS = 4

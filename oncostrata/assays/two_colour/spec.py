@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from oncostrata.specs import AssayKeys, AssaySpec, Discovery, Revision
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery, Revision
 
 
 class TwoColourKeys(AssayKeys):
@@ -31,7 +31,6 @@ SPEC = AssaySpec(
             "raw_intensities",
             "stray quotes",
             "stray quotation marks no longer shift a spot's columns",
-            spares="oncostrata.assays.two_colour.revisions:without_stray_quotes",
         ),
     ),
 )

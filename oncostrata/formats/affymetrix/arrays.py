@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oncostrata.errors import Problem, Problems, listed, refuse
+from oncostrata._support.errors import Problem, Problems, listed, refuse
 from oncostrata.formats.affymetrix.cel import check_cel, read_cel
 from oncostrata.formats.affymetrix.header import CelHeader
 from oncostrata.formats.affymetrix.layout import Layout

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from oncostrata.errors import InputError, refuse
+from oncostrata._support.errors import InputError, refuse
 from oncostrata.formats.affymetrix.layout import Layout, build_layout
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN, MAX_R_DATA_BYTES, claimed, claimed_sides
 from oncostrata.formats.affymetrix.r_environments import MISSING_INTEGER, Environments, read_environments

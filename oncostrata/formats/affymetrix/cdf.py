@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix.header import tags, whole_number
 from oncostrata.formats.affymetrix.layout import Layout, build_layout
 from oncostrata.formats.affymetrix.limits import (

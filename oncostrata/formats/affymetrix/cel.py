@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix import cel_binary, cel_command_console, cel_text
 from oncostrata.formats.affymetrix.header import CelHeader
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN
-from oncostrata.formats.files import decode, opened, read_bytes
+from oncostrata.formats.tables.files import decode, opened, read_bytes
 
 _START_BYTES = 64
 _TAIL_BYTES = 4096

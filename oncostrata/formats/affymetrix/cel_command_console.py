@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix.header import CelHeader, chip_name, scan_date
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN, MAX_HEADER_BYTES, Cursor, claimed, claimed_sides, truncated
 

@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix.header import CelHeader, chip_name, scan_date, tags, whole_number
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN, claimed_sides, truncated
 

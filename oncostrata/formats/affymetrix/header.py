@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 
 
 @dataclass(frozen=True)

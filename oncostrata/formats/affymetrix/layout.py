@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix.limits import MAX_PROBE_SETS, MAX_PROBES, MAX_PROBES_PER_SET, claimed, claimed_sides
 
 _BORDER_SHARE = 0.05

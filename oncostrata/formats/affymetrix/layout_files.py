@@ -7,7 +7,7 @@ from oncostrata.formats.affymetrix import cdf, library_files
 from oncostrata.formats.affymetrix.bioconductor import read_package
 from oncostrata.formats.affymetrix.layout import Layout
 from oncostrata.formats.affymetrix.probe_table import read_probe_table
-from oncostrata.formats.files import decode, read_bytes
+from oncostrata.formats.tables.files import decode, read_bytes
 
 _R_DATA_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"BZh", b"\xfd7zXZ")
 

@@ -18,11 +18,11 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import InputError, listed, refuse
+from oncostrata._support.errors import InputError, listed, refuse
 from oncostrata.formats.affymetrix.header import whole_number
 from oncostrata.formats.affymetrix.layout import Layout, build_layout
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN, MAX_PROBES, claimed, claimed_sides
-from oncostrata.formats.files import MAX_SCANNER_BYTES, decode
+from oncostrata.formats.tables.files import MAX_SCANNER_BYTES, decode
 
 _ONE_ARCHIVE = (
     "Put the chip's PGF and CLF, and its MPS if you want a value for each gene, into one zip archive and give that as "

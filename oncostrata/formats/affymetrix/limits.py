@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from oncostrata.errors import InputError, refuse
+from oncostrata._support.errors import InputError, refuse
 
 MAX_SIDE = 8_192
 MAX_PROBE_SETS = 5_000_000

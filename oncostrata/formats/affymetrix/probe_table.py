@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.affymetrix.layout import Layout, build_layout
 
 _TITLES = ({"probesetname", "probesetid", "probeset"}, {"probex", "x"}, {"probey", "y"})

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from oncostrata.errors import InputError
-from oncostrata.formats.containers import container_of, excel_rows
+from oncostrata._support.errors import InputError
 from oncostrata.formats.counts.names import PLAIN, is_summary
-from oncostrata.formats.files import decode, opened
-from oncostrata.formats.gaps import MISSING
-from oncostrata.formats.matrix_ids import counts_rows
-from oncostrata.formats.numbers import is_number, parse_either
-from oncostrata.formats.rows import Row, bare, find_separator, lines_of, split_rows
+from oncostrata.formats.matrix.ids import counts_rows
+from oncostrata.formats.tables.containers import container_of, excel_rows
+from oncostrata.formats.tables.files import decode, opened
+from oncostrata.formats.tables.gaps import MISSING
+from oncostrata.formats.tables.numbers import is_number, parse_either
+from oncostrata.formats.tables.rows import Row, bare, find_separator, lines_of, split_rows
 
 STRANDS = ("unstranded", "forward", "reverse")
 """STAR's three columns of counts, in its order."""

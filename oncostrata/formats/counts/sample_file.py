@@ -12,16 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from oncostrata.errors import Problems, listed, refuse
-from oncostrata.formats.containers import excel_rows
+from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.formats.counts.names import PLAIN, is_summary
 from oncostrata.formats.counts.quantifiers import MAX_CELLS, Quantification, recognise
 from oncostrata.formats.counts.scales import require_counts, require_ungrouped
-from oncostrata.formats.files import decode, read_bytes
-from oncostrata.formats.matrix_values import summary_rows
-from oncostrata.formats.numbers import MOST_LISTED, Decimal, infer_decimal, not_a_number, parse_number
-from oncostrata.formats.rows import Row, lines_of, split_rows
-from oncostrata.formats.sheet import uneven_row
+from oncostrata.formats.matrix.values import summary_rows
+from oncostrata.formats.tables.containers import excel_rows
+from oncostrata.formats.tables.files import decode, read_bytes
+from oncostrata.formats.tables.numbers import MOST_LISTED, Decimal, infer_decimal, not_a_number, parse_number
+from oncostrata.formats.tables.rows import Row, lines_of, split_rows
+from oncostrata.formats.tables.sheet import uneven_row
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _SUMMARY_START = r"(?i)^(N_|X?__|no_f|ambig|too_|not_|align)"

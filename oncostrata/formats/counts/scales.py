@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.counts.names import is_summary
 
 _LARGEST_LOG_COUNT = 30.0

@@ -8,14 +8,14 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.counts.names import is_summary
 from oncostrata.formats.counts.quantifiers import heads_ids, lacks_header
 from oncostrata.formats.counts.scales import require_counts, require_ungrouped
-from oncostrata.formats.matrix import matrix_samples, read_matrix
-from oncostrata.formats.matrix_columns import InSheet, MatrixShape, find_columns
-from oncostrata.formats.numbers import is_number
-from oncostrata.formats.rows import bare
+from oncostrata.formats.matrix.columns import InSheet, MatrixShape, find_columns
+from oncostrata.formats.matrix.reader import matrix_samples, read_matrix
+from oncostrata.formats.tables.numbers import is_number
+from oncostrata.formats.tables.rows import bare
 
 _DESCRIBES_GENES = re.compile(
     r"(gene|exon(ic)?|transcript|effective|eff)?(length|width)|gc(content)?|(row)?(total|sum)s?|(base|row)?means?"

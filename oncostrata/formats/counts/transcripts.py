@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
-from oncostrata.formats.containers import container_of
-from oncostrata.formats.files import opened
-from oncostrata.formats.gaps import NOTHING
-from oncostrata.formats.matrix_ids import without_row_numbers
-from oncostrata.formats.rows import bare
-from oncostrata.formats.sheet import read_sheet
+from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.matrix.ids import without_row_numbers
+from oncostrata.formats.tables.containers import container_of
+from oncostrata.formats.tables.files import opened
+from oncostrata.formats.tables.gaps import NOTHING
+from oncostrata.formats.tables.rows import bare
+from oncostrata.formats.tables.sheet import read_sheet
 
 _GTF_LINE = re.compile(rb'(?m)^([^\t\n]*\t){8}[^\t\n]*gene_id "')
 _GTF_IDS = (re.compile(rb'\btranscript_id "([^"]+)"'), re.compile(rb'\bgene_id "([^"]+)"'))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.two_colour.scan import Scan, by_position, iso_date, net_intensities
 from oncostrata.formats.two_colour.table import MAX_COLUMNS, MAX_HEADER_LINES, Table, find_table, require_within
 

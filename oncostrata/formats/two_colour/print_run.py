@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.two_colour.scan import POSITION, describe
 from oncostrata.methods.imputation import is_placeholder
 

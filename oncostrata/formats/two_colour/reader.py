@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata.errors import InputError, Problem, Problems, listed, refuse
+from oncostrata._support.errors import InputError, Problem, Problems, listed, refuse
+from oncostrata._support.parallel import stream
 from oncostrata.formats.two_colour import agilent, genepix, spot
 from oncostrata.formats.two_colour.print_run import printed_ids, require_same_print
 from oncostrata.formats.two_colour.scan import POSITION, Scan
 from oncostrata.formats.two_colour.table import find_table
-from oncostrata.parallel import stream
 
 _KINDS = {"GenePix": genepix.TITLES, "Spot": spot.TITLES, "Agilent": agilent.TITLES}
 

@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.two_colour.table import EXPORT_AGAIN, Cells
 
 POSITION = ["block", "row", "column"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.formats.two_colour.genepix import read_array_list
 from oncostrata.formats.two_colour.print_run import position_difference
 from oncostrata.formats.two_colour.scan import Scan, by_position, net_intensities

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oncostrata.errors import InputError, listed, refuse
-from oncostrata.formats.files import read_text
+from oncostrata._support.errors import InputError, listed, refuse
+from oncostrata.formats.tables.files import read_text
 
 MAX_SPOTS = 5_000_000
 """The most lines in a file, and the highest block, row or column. The densest real arrays have a million spots."""

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from oncostrata.errors import refuse
-from oncostrata.parallel import one_blas_thread, stream
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import one_blas_thread, stream
 
 # Fixed, so that the order of every sum is the same whatever the number of workers.
 BLOCK = 512

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oncostrata._support.parallel import one_blas_thread
 from oncostrata.methods.coexpression.dictionary import Dictionary, build_dictionary
 from oncostrata.methods.coexpression.pruning import prune
 from oncostrata.methods.coexpression.weights import Weighting, weigh
 from oncostrata.methods.outcomes import Labels, Survival
-from oncostrata.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Lasso Cox regression with glmnet's conventions, and its cross-validation. docs/solver.md explains the method."""
+"""Lasso Cox regression with glmnet's conventions, and its cross-validation."""
 
 from oncostrata.methods.cox_lasso.cross_validation import CoxCrossValidation, cox_lasso_cv, stratified_folds
 from oncostrata.methods.cox_lasso.path import CoxPath, cox_lasso_path

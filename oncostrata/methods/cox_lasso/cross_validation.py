@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.cox_lasso.inputs import Inputs, check_inputs, is_whole
 from oncostrata.methods.cox_lasso.path import CoxPath
 from oncostrata.methods.cox_lasso.solver import Solver

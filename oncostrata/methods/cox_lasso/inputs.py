@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oncostrata.errors import Problem, Problems, listed, refuse, suggest
+from oncostrata._support.errors import Problem, Problems, listed, refuse, suggest
 
 TIES = ("breslow", "efron")
 

@@ -4,7 +4,6 @@ import numpy as np
 from numba import uint64
 
 from oncostrata.methods.cox_lasso.compiling import kernel
-from oncostrata.moved import on_first_use
 
 _BLOCK = 32
 
@@ -81,6 +80,3 @@ def extrapolate(
             guess = value + reach * (value - previous[fit, column])
             previous[fit, column] = value
             coefficients[fit, column] = guess if guess * value > 0 else 0.0
-
-
-__getattr__ = on_first_use(__name__, {"oncostrata.methods.cox_lasso.released_kernels": ["follow"]})

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncostrata.errors import listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.methods.cox_lasso.inputs import Inputs
 from oncostrata.methods.cox_lasso.likelihood_kernels import Outcome
 from oncostrata.methods.cox_lasso.memory import aligned_zeros, padded

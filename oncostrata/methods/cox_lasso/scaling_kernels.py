@@ -5,7 +5,6 @@ from numba import uint64
 
 from oncostrata.methods.cox_lasso.compiling import kernel
 from oncostrata.methods.cox_lasso.rounded_kernels import LENGTH, TILE_COLUMNS
-from oncostrata.moved import on_first_use
 
 # A column counts as constant if its spread is no more than rounding error: of its mean, or, in a fold, of its variance.
 CONSTANT_SPREAD = 1e-13
@@ -83,8 +82,3 @@ def fill_data(
                     at = uint64(offset + k)
                     tiles[tile, pair, 2 * k] = np.rint(block[i, at] * moments[_SCALE, at] * root)
                     tiles[tile, pair, 2 * k + 1] = np.rint(block[i + 1, at] * moments[_SCALE, at] * next_root)
-
-
-__getattr__ = on_first_use(
-    __name__, {"oncostrata.methods.cox_lasso.released_kernels": ["standardise", "fit_penalties"]}
-)

@@ -4,11 +4,11 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import SERIAL, stream
 from oncostrata.methods.cox_lasso.batch import Batch, follow
 from oncostrata.methods.cox_lasso.inputs import Inputs
 from oncostrata.methods.cox_lasso.preparation import Data, prepare
-from oncostrata.parallel import SERIAL, stream
 
 # The largest violation of an optimality condition, for standardised columns and weights that sum to 1.
 START_TOLERANCE = 1e-11

@@ -1,4 +1,4 @@
-"""How well a score or a predicted risk matches the outcomes. What cannot be estimated is NaN. See docs/penalised.md."""
+"""How well a score or a predicted risk matches the outcomes. What cannot be estimated is NaN."""
 
 from oncostrata.methods.measures.baseline import BaselineHazard, breslow
 from oncostrata.methods.measures.calibration import (

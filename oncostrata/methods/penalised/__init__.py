@@ -1,4 +1,4 @@
-"""Ridge and lasso, for Cox and logistic regression, with glmnet's conventions. docs/penalised.md explains them."""
+"""Ridge and lasso, for Cox and logistic regression, with glmnet's conventions."""
 
 from oncostrata.methods.penalised.fit import PenalisedFit, PenalisedPath, fit_penalised, penalised_path
 

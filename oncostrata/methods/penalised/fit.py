@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from oncostrata.errors import listed, refuse, suggest
+from oncostrata._support.errors import listed, refuse, suggest
 from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path, stratified_folds
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised.likelihoods import Cox, Likelihood, Logistic

@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
+from oncostrata._support.parallel import stream
 from oncostrata.methods.penalised.likelihoods import Likelihood
 from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
 from oncostrata.methods.penalised.problem import Problem, Training, fit_unpenalised, standardise
 from oncostrata.methods.penalised.ridge import Ridge
-from oncostrata.parallel import stream
 
 N_LAMBDAS = 100
 # If no feature's score is larger, the features are constant or add nothing to the covariates.

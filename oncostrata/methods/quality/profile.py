@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 
 _BLOCK_VALUES = 1 << 20
 

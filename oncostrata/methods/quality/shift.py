@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from oncostrata.errors import listed
+from oncostrata._support.errors import listed
 
 _PRACTICAL_SHIFT = 0.75
 _STANDARD_ERRORS = 3.0

@@ -3,8 +3,6 @@
 import numpy as np
 from numba import njit
 
-from oncostrata.moved import on_first_use
-
 FEW_VALUES = 24
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 """In 64 bits: multiplying by it scatters similar numbers (Knuth, volume 3, section 6.4)."""
@@ -115,6 +113,3 @@ def sort_columns(table: np.ndarray, rows: int) -> None:
                         table[lower, column] = other if one < other else one
             merge, match, distance = merge // 2, bit, merge - bit
         bit //= 2
-
-
-__getattr__ = on_first_use(__name__, {"oncostrata.methods.rma.released_kernels": ["sorted_keys", "rank_sorted_keys"]})

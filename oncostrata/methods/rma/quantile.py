@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.rma import kernels
 
 

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from oncostrata.errors import InputError, Problem, Problems, refuse
+from oncostrata._support.errors import InputError, Problem, Problems, refuse
+from oncostrata._support.parallel import stream
+from oncostrata._support.scratch import scratch_folder
 from oncostrata.methods.rma.background import fit_background
 from oncostrata.methods.rma.median_polish import fit_probe_sets, summarise_probe_sets
 from oncostrata.methods.rma.quality import intensity_quartiles, quality_table
 from oncostrata.methods.rma.quantile import rank_probes, rank_values
 from oncostrata.methods.rma.reference import RmaReference
 from oncostrata.methods.rma.spool import Spooled, read_across, spool
-from oncostrata.parallel import stream
-from oncostrata.scratch import scratch_folder
 
 Block = Callable[[], np.ndarray]
 """A picklable callable that loads a few arrays' perfect-match intensities, float32 (arrays x probes)."""

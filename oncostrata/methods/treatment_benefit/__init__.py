@@ -3,7 +3,3 @@
 After `oncostrata.methods.filtering`, the steps in order: `design`, `weights`, `signature` (the lasso and its lambda),
 `rule` (scores and recommendations), `evaluation` (the paper's figures) and `interaction` (the verdict's statistic).
 """
-
-from oncostrata.moved import on_first_use
-
-__getattr__ = on_first_use(__name__, {"oncostrata.analyses.treatment_benefit.estimator": ["TreatmentBenefitModel"]})

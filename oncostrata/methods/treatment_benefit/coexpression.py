@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oncostrata._support.parallel import one_blas_thread
 from oncostrata.methods.coexpression.dictionary import Dictionary, build_dictionary
 from oncostrata.methods.coexpression.learner import GeneWeights, gene_weights
 from oncostrata.methods.coexpression.weights import weigh
@@ -13,7 +14,6 @@ from oncostrata.methods.treatment_benefit.arrays import Patients
 from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.interaction import interaction_columns
 from oncostrata.methods.treatment_benefit.weights import arm_weights
-from oncostrata.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)

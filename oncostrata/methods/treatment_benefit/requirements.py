@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from oncostrata.errors import Problem, Problems
+from oncostrata._support.errors import Problem, Problems
 from oncostrata.methods.covariates import MERGE_LEVELS, Covariate, learn_covariates, require_distinct_terms
 
 MIN_PATIENTS = 10

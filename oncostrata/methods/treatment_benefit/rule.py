@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.baseline_grid import Baseline
 from oncostrata.methods.covariates import Covariate, clinical_terms, encode
 from oncostrata.methods.linear_model import feature_values

@@ -4,7 +4,3 @@
 a probability; `model` chains the steps. Throughout, ``values`` is patients x genes and ``labels`` is boolean, true for
 the positive class.
 """
-
-from oncostrata.moved import on_first_use
-
-__getattr__ = on_first_use(__name__, {"oncostrata.analyses.two_stage.estimator": ["TwoStageClassifier"]})

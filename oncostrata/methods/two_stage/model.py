@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oncostrata.errors import refuse
+from oncostrata._support.errors import refuse
 from oncostrata.methods.two_stage.factors import Scoring, fit_factors, score_names
 from oncostrata.methods.two_stage.genes import select_genes
 from oncostrata.methods.two_stage.settings import TwoStageSettings

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from oncostrata.settings import Settings, added
+from oncostrata._support.settings import Settings, added
 
 LEAVE_ONE_OUT_LIMIT = 400_000_000
 """With ``folds: auto``, the most patients x patients x genes for which each patient is a fold."""

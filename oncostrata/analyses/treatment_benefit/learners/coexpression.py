@@ -1,4 +1,4 @@
-"""The coexpression learner, tested by the score test. See `base.BenefitLearner` and docs/coexpression.md."""
+"""The coexpression learner, tested by the score test. See `base.BenefitLearner` and docs/methods/coexpression.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.parallel import SERIAL, one_blas_thread
 from oncostrata.analyses.base import CohortData, Tables
 from oncostrata.analyses.treatment_benefit.learners.base import Training, TrainingTest, describe, effect_metric
 from oncostrata.analyses.treatment_benefit.learners.main_effects import FoldFit, locked_rule, rule_tables
@@ -20,7 +21,6 @@ from oncostrata.methods.treatment_benefit.contributions import benefit_contribut
 from oncostrata.methods.treatment_benefit.interaction import Interaction, estimate_interaction
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.parallel import SERIAL, one_blas_thread
 from oncostrata.reports.gene_groups import score_test_basis
 
 

@@ -1,4 +1,4 @@
-"""A given signature, tested as in a validator. See `base.BenefitLearner` and docs/signatures.md."""
+"""A given signature, tested as in a validator. See `base.BenefitLearner` and docs/how-to/signatures.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Tables
+from oncostrata.analyses.signatures.held_out import held_out_signature
 from oncostrata.analyses.treatment_benefit.learners.base import Training, TrainingTest, effect_metric, wald_basis
 from oncostrata.analyses.treatment_benefit.learners.main_effects import FoldFit, locked_rule, rule_tables
 from oncostrata.analyses.treatment_benefit.tables import NAME, held_out_scores, interaction_table
@@ -19,7 +20,6 @@ from oncostrata.methods.treatment_benefit.coexpression import fit_beside
 from oncostrata.methods.treatment_benefit.interaction import Interaction, estimate_interaction, interaction_fit
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.signatures.held_out import held_out_signature
 
 
 def fit(training: Training) -> tuple[Rule, Tables]:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from oncostrata.analyses.base import Locked
+from oncostrata.analyses.signatures.report import SignatureSections
 from oncostrata.analyses.treatment_benefit.report import figures, listings
 from oncostrata.analyses.treatment_benefit.report.methods import methods_paragraph
 from oncostrata.analyses.treatment_benefit.report.predicted import predicted_survival
@@ -18,7 +19,6 @@ from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettin
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
 from oncostrata.reports.kit import Sections, render
 from oncostrata.reports.plots import endpoint_of
-from oncostrata.signatures.report import SignatureSections
 
 __all__ = ["main_figure", "sections"]
 

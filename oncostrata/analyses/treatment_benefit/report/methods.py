@@ -1,10 +1,10 @@
 """A methods paragraph that says what the settings made the analysis do."""
 
+from oncostrata.analyses.signatures.report import COMPARISON_METHODS, METHODS
 from oncostrata.evaluation.permutation import STOP_AFTER
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.reports.gene_groups import score_test_methods
-from oncostrata.signatures.report import COMPARISON_METHODS, METHODS
 
 _PENALTIES = {
     "clinical_kept": "A lasso penalty was put on the features, and none on treatment or the clinical covariates.",

@@ -1,0 +1,155 @@
+"""Which settings each asset records, and which of those count. A change in one that counts makes it stale.
+
+What is recorded stays as released, since models' versions are digests of it.
+"""
+
+import json
+from typing import Any
+
+from oncostrata._support.digests import data_digest
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, validators
+from oncostrata.formats.genes.signature_spec import signature_of
+from oncostrata.study import plugins
+from oncostrata.study.folder import Cohort, Study
+
+REVISIONS = "revisions"
+"""The key under which a manifest's settings list the revisions that it was computed with."""
+
+MATRIX_SHAPE = {"samples_in", "feature_column", "annotation_columns", "decimal", "worksheet"}
+_SHEET_READING = {"sample", "missing", "only", "decimal", "worksheet"}
+_ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": {"name"}}}
+
+
+def clinical_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    return cohort.spec.model_dump(mode="json", include={"clinical", "exclude"}, exclude=_ONLY_REPORTED)
+
+
+def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    try:
+        files = data_digest(cohort.data_names())
+    except InputError:
+        files = None
+    used: dict[str, Any] = {"data": {"kind", "test_dye", *MATRIX_SHAPE}, "clinical": True, "exclude": True}
+    if cohort.spec.data.sheet:
+        used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
+    return cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED) | {"list of files": files}
+
+
+def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    assay = cohort.spec.data.assay
+    own_keys = {*assay.keys.model_fields, *assay.layout_keys} - set(assay.fitting_keys)
+    data = cohort.spec.data
+    recorded = data.model_dump(mode="json", include={"kind", "layout", "scale", *MATRIX_SHAPE, *own_keys})
+    if data.sheet:
+        recorded["sheet"] = data.sheet.clinical.model_dump(mode="json", include=_SHEET_READING)
+        # One level further in, where the order counts: the markers' is that of the features.
+        recorded["sheet"]["declared"] = data.model_dump(mode="json", include=own_keys)
+    return recorded | ({"clinical columns": sorted(data.clinical_columns)} if data.clinical_columns else {})
+
+
+def reference_cohort(study: Study, cohort: Cohort) -> Cohort:
+    """Whose reference a cohort is normalised against: a validator on another platform has to fit its own."""
+    training = study.cohort(cohort.training)
+    return training if cohort.spec.data.shares_reference_of(training.spec.data) else cohort
+
+
+def reference_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    owner = reference_cohort(study, cohort)
+    used = {"kind", "max_missing", "neighbours"}.union(*(assay.fitting_keys for assay in plugins.ASSAYS.values()))
+    return owner.spec.data.model_dump(mode="json", include=used | _gene_keys(owner)) | {
+        "cohorts": own_and_joint(study, owner)
+    }
+
+
+def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    own = cohort.spec.data.model_dump(mode="json", include={"replicates", "shared_with"})
+    # Whether a cohort's ids or its genes are compared with these depends on its kind.
+    own |= {f"kind of {name}": study.cohort(name).spec.data.kind for name in cohort.spec.data.shared_with}
+    training = study.cohort(cohort.training).spec.data
+    # A validator with a reference of its own still follows the training cohort's choice of features for genes.
+    followed = {"features of training": training.kind} if cohort.spec.validates and training.features == "genes" else {}
+    return reference_settings(study, cohort) | own | followed
+
+
+def feature_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    own = cohort.spec.data.model_dump(mode="json", include={"max_missing", *_gene_keys(cohort)})
+    return reading_settings(study, cohort) | own
+
+
+def _gene_keys(cohort: Cohort) -> set[str]:
+    return {"features", "annotation", "gene_names"} if cohort.spec.data.features == "genes" else set()
+
+
+def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
+    """The settings of the analyses (all, or ``only`` some). The permutations are recorded only where they are run."""
+
+    def settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+        trainer = study.cohort(cohort.training).spec
+        analyses = {
+            name: its.model_dump(mode="json", exclude=None if permutations else {"permutations"})
+            for name, its in trainer.train.analyses.items()
+            if not only or name in only
+        }
+        if not analyses:
+            return {}
+        data = cohort.spec.data.model_dump(mode="json", include={"measures", "outliers", "align", "replicates"})
+        role = cohort.spec.model_dump(include={"design", "validates"})
+        return analyses | data | role | {"seed": study.settings.seed}
+
+    return settings
+
+
+def filter_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    recorded, data = analysis_settings()(study, cohort), cohort.spec.data
+    if not any(map(signature_of, cohort.spec.train.analyses.values())):
+        return recorded
+    return recorded | {
+        "annotation": data.annotation,
+        "gene_names": data.gene_names,
+        "min_coverage": data.stated_min_coverage,
+    }
+
+
+def model_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    # A model carries the codings and the way files are read, to score new patients with.
+    ignored: dict[str, Any] = {"data": {"files", "file", "annotation", "gene_names", "replicates"}}
+    carried = cohort.spec.model_dump(mode="json", include={"data", "clinical"}, exclude=ignored | _ONLY_REPORTED)
+    return analysis_settings()(study, cohort) | (carried if cohort.spec.train else {})
+
+
+def scoring_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    limits = cohort.spec.data.model_dump(mode="json", include={"max_imputed", "min_coverage"})
+    return analysis_settings()(study, cohort) | limits
+
+
+def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    of_each = {name: analysis_settings()(study, study.cohort(name)) for name in validators(study, cohort)}
+    own = {name: {key: its[key] for key in its if key not in plugins.ANALYSES} for name, its in of_each.items()}
+    return analysis_settings()(study, cohort) | {
+        "validators": own | dict.fromkeys(study.broken_validators(cohort.name))
+    }
+
+
+def report_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    shown: dict[str, Any] = {"description": True, "simulated": True, "clinical": True, "data": {"annotation"}}
+    trainer = study.cohort(cohort.training).spec
+    return (
+        analysis_settings(permutations=True)(study, cohort)
+        | cohort.spec.model_dump(mode="json", include=shown)
+        | {"training": {"annotation": trainer.data.annotation, "simulated": trainer.simulated}}
+    )
+
+
+def changed_settings(asset: str, before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """The keys of two records that differ in something that counts for this asset."""
+    keys = {*before, *now} - {REVISIONS}
+    return sorted(key for key in keys if _counted(asset, key, before.get(key)) != _counted(asset, key, now.get(key)))
+
+
+def _counted(asset: str, key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        spec = plugins.ANALYSES.get(key)
+        value = {name: value[name] for name in sorted(value) if not spec or spec.counts_for(asset, name)}
+    # As text, because further in the order counts: a covariate's first level is its reference.
+    return json.dumps(value)

@@ -1,0 +1,1 @@
+"""Errors, digests, threads, progress and scratch space: plumbing that knows nothing of cohorts."""

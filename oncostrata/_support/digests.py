@@ -1,0 +1,44 @@
+"""Digests: SHA-256 for users' files and for records, which anyone can check, and BLAKE3 for stored data.
+
+Stored data is hashed at every write and read, and without SHA instructions SHA-256 would cost more than RMA itself.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from blake3 import blake3
+
+from oncostrata._support.errors import refuse
+
+
+def file_digest(path: Path) -> str:
+    return _of_file(path, hashlib.sha256())
+
+
+def stored_digest(path: Path) -> str:
+    return _of_file(path, blake3())
+
+
+def _of_file(path: Path, digest: Any) -> str:
+    """In large pieces, since after each a thread has to wait its turn in the interpreter."""
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def data_digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def verified(path: Path, digest: str) -> Path:
+    """The path of a stored file, once its bytes are known to be those that were published."""
+    if not path.is_file() or stored_digest(path) != digest:
+        raise refuse(
+            "This stored file is missing, or was altered after it was published",
+            "Restore it from a backup, or recompute the cohort with `oncostrata run --force`",
+            file=path,
+        )
+    return path

@@ -1,0 +1,1 @@
+"""What `check` finds in a study before anything is run."""

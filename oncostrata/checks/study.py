@@ -1,0 +1,267 @@
+"""Finds a study's problems from its cohort files, sheets and file headers, without running anything."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.errors import InputError, Problem, Problems, listed
+from oncostrata.analyses.base import analysis, without_replicates
+from oncostrata.assays.base import Inspection
+from oncostrata.assays.sharing import measured_in
+from oncostrata.checks.features import copied_outcomes, unmatched_annotation
+from oncostrata.checks.forecasts import training_forecast
+from oncostrata.checks.genes import compare_features, gene_counts, inspect_files
+from oncostrata.checks.signature import check_signature
+from oncostrata.clinical.barcodes import shared_patients
+from oncostrata.clinical.coding import code_clinical
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.genes.signature_spec import signature_of
+from oncostrata.genes.naming import require_genes
+from oncostrata.samples.listing import list_samples
+from oncostrata.samples.sheet_patients import patients_in_both
+from oncostrata.study import plugins
+from oncostrata.study.folder import Cohort, Study
+
+STUDY = "(study)"
+"""The name under which problems that belong to no cohort are reported; no cohort can have it."""
+
+_UNSEEN_PATIENTS = "A model is validated on patients that it never saw: split them with `only` or `exclude`"
+_CLASSES = {
+    "event": ("events", "censored", "event missing"),
+    "treated": ("treated", "control", "arm missing"),
+    "label": ("positive", "negative", "label missing"),
+}
+
+
+@dataclass
+class CohortCheck:
+    name: str
+    problems: Problems = field(default_factory=Problems)
+    """What would stop a run."""
+    warnings: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    """The samples that a run would have, by arm, event and label, and those left out, by reason."""
+    notes: list[str] = field(default_factory=list)
+    """Choices that were made for the user, and how long a long job will take."""
+
+
+def check_study(study: Study) -> list[CohortCheck]:
+    checker = _Checker(study)
+    of_folder = [CohortCheck(STUDY, Problems(study.folder_problems))] if study.folder_problems else []
+    return of_folder + [checker.check(name) for name in study.names]
+
+
+def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortCheck:
+    """Without ``analyses``, only what would stop the cohort's files from being read and normalised."""
+    return _Checker(study).check(name, analyses=analyses)
+
+
+def shared_arrays(cohort: Cohort, samples: pd.DataFrame, training: Cohort, trained_on: pd.DataFrame) -> list[Problem]:
+    """A problem if a validation cohort's sample list has arrays of its training cohort's."""
+    if cohort.spec.data.sheet and training.spec.data.sheet:
+        return patients_in_both(cohort, training)
+
+    def arrays(owner: Cohort, table: pd.DataFrame) -> list[tuple[Path, str]]:
+        paths = {file: owner.resolve(file).resolve() for file in set(table["file"])}
+        return list(zip(map(paths.__getitem__, table["file"]), table["source"], strict=True))
+
+    seen = set(arrays(training, trained_on))
+    both = [sample for sample, array in zip(samples["sample"], arrays(cohort, samples), strict=True) if array in seen]
+    cause = f"The training cohort {training.name!r} also has {len(both)} of these arrays: {listed(both)}"
+    return [Problem(cause, _UNSEEN_PATIENTS, cohort.path, "validates")] if both else []
+
+
+class _Checker:
+    """Reads each sheet once, however many cohorts need it."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._symbols = cache(read_annotation)
+        self._found: dict[str, Inspection] = {}
+        self._measured = cache(self._measured_features)
+        self._clinical = cache(lambda name: code_clinical(study.cohort(name)))
+        self._samples = cache(lambda name: list_samples(study.cohort(name)))
+
+    def check(self, name: str, *, analyses: bool = True) -> CohortCheck:
+        result = CohortCheck(name)
+        steps = [self._sheet, self._arrays, self._annotation, self._genes, self._against_training]
+        with result.problems.gathering():
+            cohort = self._study.cohort(name)
+            for step in [*steps, self._analyses, self._signatures] if analyses else steps:
+                with result.problems.gathering():
+                    step(cohort, result)
+        # A step that needs a table which could not be made meets the same problems again.
+        result.problems = Problems(dict.fromkeys(result.problems))
+        result.warnings = list(dict.fromkeys(result.warnings))
+        return result
+
+    def _patients(self, cohort: Cohort) -> pd.DataFrame:
+        """The patients that have an array."""
+        patients = self._clinical(cohort.name).patients
+        return patients[patients["sample"].isin(self._samples(cohort.name).samples["sample"])].reset_index(drop=True)
+
+    def _sheet(self, cohort: Cohort, result: CohortCheck) -> None:
+        with result.problems.gathering():
+            result.warnings += self._clinical(cohort.name).notes
+        listing = self._samples(cohort.name)
+        result.warnings += listing.notes
+        result.counts["samples"] = len(listing.samples)
+        result.counts.update(_class_counts(self._patients(cohort)))
+        for exclusions in (self._clinical(cohort.name).exclusions, listing.exclusions):
+            _count_left_out(exclusions, "left out", result)
+
+    def _arrays(self, cohort: Cohort, result: CohortCheck) -> None:
+        data = cohort.spec.data
+        samples = None
+        # Without a sample list every file is checked, so that one round shows all that is wrong.
+        with result.problems.gathering():
+            samples = self._samples(cohort.name).samples
+        paths = []
+        with result.problems.gathering():
+            paths = cohort.data_files() if samples is None else list(map(cohort.resolve, samples["file"].unique()))
+        if (data.file or data.sheet) and not paths:
+            return
+        found = self._found[cohort.name] = inspect_files(
+            cohort, paths, None if samples is None else list(samples["source"])
+        )
+        result.problems += found.problems
+        result.warnings += found.warnings
+        result.counts.update(found.counts)
+        if found.values is not None and samples is not None:
+            values = found.values.set_axis(list(samples["sample"]), axis=1)
+            result.problems += copied_outcomes(cohort, values, self._patients(cohort))
+
+    def _measured_features(self, name: str) -> pd.DataFrame:
+        cohort = self._study.cohort(name)
+        if name not in self._found:
+            samples = self._samples(name).samples
+            # One sample's own file is enough to tell the features; a table's gaps need all its samples.
+            self._found[name] = inspect_files(
+                cohort, [cohort.resolve(samples["file"].iloc[0])], list(samples["source"])
+            )
+        found, data, training = self._found[name], cohort.spec.data, self._study.cohort(cohort.training).spec.data
+        if cohort.spec.validates and data.shares_reference_of(training) and name not in training.shared_with:
+            found = replace(found, values=None)  # The training cohort's reference fills its gaps, however many.
+        return measured_in(found, data, cohort.resolve)
+
+    def _ids(self, cohort: Cohort) -> list[str]:
+        found = self._found.get(cohort.name, Inspection())
+        return [*found.features, *found.other_ids]
+
+    def _genes(self, cohort: Cohort, result: CohortCheck) -> None:
+        if cohort.spec.data.features == "genes" and self._ids(cohort):
+            require_genes(self._measured(cohort.name), cohort.path)
+            result.counts.update(gene_counts(self._found[cohort.name], self._measured(cohort.name)))
+
+    def _annotation(self, cohort: Cohort, result: CohortCheck) -> None:
+        if annotation := cohort.spec.data.annotation:
+            symbols = self._symbols(cohort.resolve(annotation))
+            result.counts["gene symbols"] = len(symbols)
+            result.problems += unmatched_annotation(cohort, self._ids(cohort), symbols.index)
+
+    def _analyses(self, cohort: Cohort, result: CohortCheck) -> None:
+        training = self._study.cohort(cohort.training)
+        for name in training.spec.train.analyses:
+            spec = plugins.ANALYSES[name]
+            if not cohort.spec.validates:
+                result.warnings += spec.warnings(cohort.spec)
+            with result.problems.gathering():
+                usable, left_out = self._eligible(cohort, name)
+                result.counts[f"usable for {name}"] = len(usable)
+                _count_left_out(left_out, f"left out of {name}", result)
+                if not cohort.spec.validates:
+                    result.notes += self._forecast(cohort, name, len(usable), result)
+                elif spec.uses_covariates:
+                    with suppress(InputError):  # it is reported under the training cohort
+                        result.problems += _unseen_levels(cohort, usable, self._eligible(training, name)[0])
+
+    def _forecast(self, cohort: Cohort, name: str, patients: int, result: CohortCheck) -> list[str]:
+        features = result.counts.get("genes", len(self._found.get(cohort.name, Inspection()).features))
+        text = training_forecast(self._study, cohort, name, patients=patients, features=features)
+        return [text] if text else []
+
+    def _signatures(self, cohort: Cohort, result: CohortCheck) -> None:
+        for name, settings in cohort.spec.train.analyses.items():
+            with result.problems.gathering():
+                if spec := signature_of(settings):
+                    rows = self._measured(cohort.name)["gene"] if self._ids(cohort) else ()
+                    notes, warnings = check_signature(cohort, name, spec, rows)
+                    result.notes += notes
+                    result.warnings += warnings
+
+    def _eligible(self, cohort: Cohort, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        training = self._study.cohort(cohort.training).spec
+        covariates = tuple(training.clinical.covariates) if training.clinical else ()
+        patients, settings = self._patients(cohort), training.train.analyses[name]
+        try:
+            usable = analysis(name).eligible(patients, covariates, settings, training=not cohort.spec.validates)
+            return without_replicates(*usable, cohort.spec.data.replicates)
+        except InputError as error:
+            located = (Problem(one.cause, one.remedy, one.file or cohort.path, one.place) for one in error.problems)
+            raise InputError(*located) from error
+
+    def _against_training(self, cohort: Cohort, result: CohortCheck) -> None:
+        if not cohort.spec.validates:
+            if cohort.spec.data.align != "none":
+                result.warnings.append("`align` has no effect here: it belongs in a cohort that validates another.")
+            return
+        training = self._study.cohort(cohort.training)
+        ours, theirs = cohort.spec.data, training.spec.data
+        if ours.measures != theirs.measures:
+            result.warnings.append(f"This cohort measures {ours.measures}, but {training.name!r} {theirs.measures}.")
+        if ours.assay.fits_jointly(ours) and not theirs.assay.fits_jointly(theirs):
+            result.warnings.append(f"`normalization: joint` has no effect here: it belongs in {training.name!r}.")
+        # What stops these comparisons is reported by the step, or under the cohort, that it belongs to.
+        with suppress(InputError):
+            samples, trained_on = (self._samples(one.name).samples for one in (cohort, training))
+            arrays = shared_arrays(cohort, samples, training, trained_on)
+            result.problems += arrays
+            if not arrays:
+                _note_shared_patients(cohort, samples, training, trained_on, result)
+            found = compare_features(training, self._measured(training.name), cohort, self._measured(cohort.name))
+            result.problems += found.problems
+            result.warnings += found.warnings
+            result.counts.update(found.counts)
+
+
+def _note_shared_patients(
+    cohort: Cohort, samples: pd.DataFrame, training: Cohort, trained_on: pd.DataFrame, result: CohortCheck
+) -> None:
+    """Another sample of a training patient is no new patient. Unless a cohort file says so, ids only look alike."""
+    if both := shared_patients(*([*table["sample"], *table["source"]] for table in (samples, trained_on))):
+        cause = f"By their barcodes, the training cohort {training.name!r} also has {len(both)} of these patients"
+        problem = Problem(f"{cause}: {listed(both)}", _UNSEEN_PATIENTS, cohort.path, "validates")
+        if any(one.spec.clinical and one.spec.clinical.by_patient for one in (cohort, training)):
+            result.problems.append(problem)
+        else:
+            result.warnings.append(f"{problem.cause}. {problem.remedy}.")
+
+
+def _unseen_levels(cohort: Cohort, patients: pd.DataFrame, seen: pd.DataFrame) -> Iterator[Problem]:
+    for name in seen.select_dtypes("category"):
+        if unseen := sorted(set(patients[name]) - set(seen[name])):
+            cause = f"No patient of the training cohort {cohort.training!r} has the {name} {listed(unseen)}"
+            remedy = "Merge the level into another, or leave its patients out with `only`"
+            yield Problem(cause, remedy, cohort.path, f"clinical.covariates.{name}")
+
+
+def _class_counts(patients: pd.DataFrame) -> Iterator[tuple[str, int]]:
+    for column, (true, false, missing) in _CLASSES.items():
+        if column in patients:
+            yield true, int(patients[column].sum())
+            yield false, int((~patients[column]).sum())
+            if patients[column].hasnans:
+                yield missing, int(patients[column].isna().sum())
+    if "event" in patients and "treated" in patients:
+        yield "events in treated", int((patients["event"] & patients["treated"]).sum())
+        yield "events in control", int((patients["event"] & ~patients["treated"]).sum())
+
+
+def _count_left_out(exclusions: pd.DataFrame, heading: str, result: CohortCheck) -> None:
+    for reason, count in exclusions["reason"].value_counts(sort=False).items():
+        key = f"{heading}: {reason}"
+        result.counts[key] = result.counts.get(key, 0) + int(count)

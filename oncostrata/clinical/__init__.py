@@ -1,0 +1,1 @@
+"""From the rows of a clinical sheet to coded patients, and from samples' names to their rows."""

@@ -1,0 +1,100 @@
+"""From a clinical sheet to the clinical table, by the codes that the cohort file declares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.errors import listed
+from oncostrata._support.fields import fold
+from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up
+from oncostrata.clinical.rows import Rows, exclusion_table
+from oncostrata.formats.tables.numbers import quoting_advice
+from oncostrata.study import plugins
+from oncostrata.study.folder import Cohort
+from oncostrata.study.settings.clinical import ClinicalSpec, CovariateSpec, TwoClasses
+
+
+@dataclass(frozen=True)
+class Clinical:
+    patients: pd.DataFrame
+    """``sample`` and, where declared, ``time_years``, ``event``, ``treated``, ``label``, ``batch``, the covariates."""
+    exclusions: pd.DataFrame
+    """``sample`` and ``reason`` for each row that is left out."""
+    notes: list[str]
+
+
+def code_clinical(cohort: Cohort) -> Clinical:
+    """The cohort's patients in the sheet's order, after ``only`` and ``exclude``; none if it has no ``clinical``."""
+    spec = cohort.spec.clinical
+    if spec is None:
+        return Clinical(pd.DataFrame({"sample": []}, dtype=str), exclusion_table({}), [])
+    rows = Rows(cohort.resolve(spec.file), spec, spec.coded_columns, cohort.spec.exclude)
+    needs_time = any("time" in plugins.ANALYSES[name].needs for name in cohort.spec.train.analyses)
+    return Clinical(_code(rows, needs_time=needs_time), exclusion_table(rows.exclusions), rows.notes)
+
+
+def code_covariates(path: Path, clinical_spec: ClinicalSpec) -> pd.DataFrame:
+    """``sample`` and the covariates of new patients, whose sheet has the training sheet's headers and codes."""
+    kept = clinical_spec.model_dump(include={"sample", "covariates", "missing", "decimal", "match", "samples"})
+    spec = ClinicalSpec(file=str(path), **kept)
+    return _code(Rows(path, spec, spec.coded_columns))
+
+
+def _code(rows: Rows, *, needs_time: bool = False) -> pd.DataFrame:
+    spec = rows.spec
+    table = rows.column(spec.sample).rename("sample").astype(str).to_frame()
+    for name, key in (("event", "event"), ("treated", "treatment"), ("label", "label")):
+        if coded := getattr(spec, key):
+            table[name] = _two_classes(rows, key, coded).reindex(table.index)
+    if spec.time and all(map(rows.has, spec.time.columns)):
+        table.insert(1, "time_years", follow_up_years(rows, spec.time, table["event"]).reindex(table.index))
+        if not rows.problems:
+            one_sided_follow_up(rows, table["time_years"], table["event"], fatal=needs_time)
+    if spec.batch and rows.has(spec.batch):
+        batches = rows.present(rows.column(spec.batch))
+        table["batch"] = batches.groupby(batches.map(fold)).transform("first").astype(str).reindex(table.index)
+    for name, covariate in spec.covariates.items():
+        if rows.has(covariate.column):
+            table[name] = code_variable(rows, covariate, f"clinical.covariates.{name}")
+    rows.problems.raise_if_any()
+    return table.reset_index(drop=True)
+
+
+def code_variable(rows: Rows, declared: CovariateSpec, key: str) -> pd.Series:
+    """By line, a covariate or a marker as a number or a category. ``key`` is where the cohort file declares it."""
+    cells = rows.column(declared.column)
+    if not declared.levels:
+        return numeric_covariate(rows, declared.column).reindex(cells.index)
+    levels = _decode(rows, cells, declared.levels, f"{key}.levels")
+    return pd.Series(pd.Categorical(levels, categories=list(declared.levels)), index=cells.index)
+
+
+def _two_classes(rows: Rows, key: str, coded: TwoClasses) -> pd.Series:
+    if not rows.has(coded.column):
+        return pd.Series(dtype="boolean")
+    cells = rows.column(coded.column)
+    # The usual slip is to declare 1 and 0, which would read every survivor of such a sheet as dead.
+    one_and_two = key == "event" and set(rows.present(cells)) == {"1", "2"}
+    advice = "The status is coded 1 and 2, where 2 is usually the event and 1 censored" if one_and_two else ""
+    classes = _decode(rows, cells, coded.classes, f"clinical.{key}", advice)
+    if one_and_two and "1" in coded.classes["event"]:
+        rows.notes.append(f"{advice}. It was read as declared, with 1 as the event.")
+    return classes.map(dict(zip(coded.classes, (True, False), strict=True))).astype("boolean")
+
+
+def _decode(
+    rows: Rows, cells: pd.Series, lists: Mapping[str, tuple[str, ...]], key: str, advice: str = ""
+) -> pd.Series:
+    """The name of the list that holds each cell's code. A declared code counts even if it is also one for missing."""
+    names = cells.map(fold).map({fold(code): name for name, codes in lists.items() for code in codes})
+    unknown = rows.present(cells[names.isna()])
+    declared = "; ".join(f"{name}: {listed(codes)}" for name, codes in lists.items())
+    remedy = f"Add it to a list under {key} ({declared}) or to clinical.missing{quoting_advice(unknown.unique())}"
+    rows.complain(
+        unknown,
+        f"Unknown code {listed(unknown.unique(), 12)}",
+        f"{advice}: check both lists under clinical.event ({declared})" if advice else remedy,
+    )
+    return names

@@ -1,0 +1,157 @@
+"""Numbers in a clinical sheet: follow-up times and numeric covariates, with or without a unit inside the value."""
+
+import re
+
+import pandas as pd
+
+from oncostrata._support.errors import Problem, listed
+from oncostrata.clinical.dates import read_days
+from oncostrata.clinical.rows import Rows, name_lines
+from oncostrata.formats.tables.numbers import parse_numbers, proven_marks
+from oncostrata.study.settings.clinical import TimeSpec
+
+PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+LONGEST_PLAUSIBLE_YEARS = 80
+
+_SPELLINGS = {
+    "days": ("d", "day", "days"),
+    "weeks": ("w", "wk", "wks", "week", "weeks"),
+    "months": ("mo", "mos", "mth", "mths", "month", "months"),
+    "years": ("y", "yr", "yrs", "year", "years"),
+}
+_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings}
+_USUAL_CODE = re.compile(r"-1|-?9+(\.9+)?|-?9+[78]|-?(666+|777+|888+)|-(77|88)")
+_FEWEST_TO_JUDGE = 10
+_FEWEST_WITHOUT_TIME = 3
+_WITH_UNIT = re.compile(r"(?P<number>.*\d) ?(?P<unit>[a-z]+)\.?", re.IGNORECASE)
+# ArrayExpress's older sheets nest a measurement: `... <time unit=years>>>> <has_value <has_value=50.01>>>>`.
+_MAGE_MEASUREMENT = re.compile(r"unit=(?P<unit>\w+)>[> ]*<has_value <has_value=(?P<number>[^>]+)>")
+
+
+def _split_unit(text: str) -> tuple[str, str]:
+    match = _WITH_UNIT.fullmatch(text) or _MAGE_MEASUREMENT.search(text)
+    if match and (unit := _UNITS.get(match["unit"].lower())):
+        return match["number"], unit
+    return text, ""
+
+
+def _quantities(rows: Rows, cells: pd.Series, declared_unit: str | None = None) -> tuple[pd.Series, pd.Series]:
+    """The number in each cell, and the time unit that it names or else an empty text."""
+    parts = pd.DataFrame(map(_split_unit, cells), index=cells.index, columns=["number", "unit"], dtype=str)
+    numbers = pd.Series(float("nan"), index=cells.index)
+    with rows.problems.gathering():
+        numbers = parse_numbers(parts["number"], decimal=rows.decimal, file=rows.path, column=str(cells.name))
+    if "days" in (declared_unit, *parts["unit"]) and not (rows.decimal or proven_marks(parts["number"])):
+        # Days are whole numbers, so a point before three digits is as likely to group thousands.
+        dotted = cells[parts["number"].str.contains(".", regex=False) & numbers.notna()]
+        cause = f"As days, {listed(dotted.unique(), 3)} is ambiguous: the point may group thousands"
+        rows.complain(dotted, cause, 'Add decimal: "," under clinical if it does, or else decimal: "."')
+    # A code for missing may have been given the column's unit.
+    return numbers.where(cells.index.isin(rows.present(parts["number"]).index)), parts["unit"]
+
+
+def _note_likely_codes(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None:
+    """Note numbers such as 999 and -99 that lie further from the other values than those span."""
+    like_codes = numbers.map(lambda number: bool(_USUAL_CODE.fullmatch(f"{number:.10g}"))).astype(bool)
+    others = numbers[~like_codes].dropna()
+    if len(others) < _FEWEST_TO_JUDGE:
+        return
+    low, high = others.min(), others.max()
+    if len(odd := cells[like_codes & ~numbers.between(2 * low - high, 2 * high - low)]):
+        rows.notes.append(
+            f"Column {cells.name!r} has {listed(odd.unique())} ({name_lines(odd.index)}), while its other values lie "
+            f"between {low:g} and {high:g}. If that stands for an unknown value, list it under clinical.missing."
+        )
+
+
+def numeric_covariate(rows: Rows, column: str) -> pd.Series:
+    cells = rows.present(rows.column(column))
+    numbers, units = _quantities(rows, cells)
+    if len(named := units[units != ""].value_counts()) > 1:
+        odd = cells[~units.isin(["", named.index[0]])]
+        rows.complain(odd, f"The values are in several units: {listed(named.index)}", "Convert them to one")
+    _note_likely_codes(rows, cells, numbers)
+    return numbers
+
+
+def follow_up_years(rows: Rows, time: TimeSpec, event: pd.Series) -> pd.Series:
+    """Follow-up by line number; a line that lacks it may be absent."""
+    if time.column and time.event_column:
+        last_seen, to_event = rows.column(time.column), rows.column(time.event_column)
+        had_event = _had_event(rows, to_event, event, "time")
+        parts = (last_seen[~had_event], to_event[had_event])
+        years = pd.concat([_from_durations(rows, rows.present(cells), time.unit) for cells in parts]).sort_index()
+    elif time.column:
+        years = _from_durations(rows, rows.present(rows.column(time.column)), time.unit)
+    else:
+        years = _from_dates(rows, time, event)
+    if len(long := years[years > LONGEST_PLAUSIBLE_YEARS]):
+        rows.notes.append(
+            f"Follow-up is as long as {long.max():.0f} years ({name_lines(long.index)}). "
+            "Check the time's unit, and whether such a value is a code for missing."
+        )
+    return years
+
+
+def _from_durations(rows: Rows, cells: pd.Series, declared: str | None) -> pd.Series:
+    numbers, units = _quantities(rows, cells, declared)
+    negative = cells[numbers < 0]
+    remedy = "Mend the sheet, or list the value under clinical.missing if it is a code for that"
+    if not rows.spec.by_patient:
+        rows.complain(negative, f"Follow-up time is negative: {listed(negative.unique())}", remedy)
+    elif len(negative):
+        # The portals publish a few of these, and their files are not the user's to mend.
+        ids = listed(rows.column(rows.spec.sample)[negative.index])
+        rows.notes.append(f"A negative follow-up time was taken as missing, for {ids} ({name_lines(negative.index)}).")
+        numbers = numbers.mask(numbers < 0)
+    bare = units == ""
+    if declared is None:
+        remedy = "Add `unit` under clinical.time: days, weeks, months or years"
+        rows.complain(cells[bare & numbers.notna()], "These times have no unit", remedy)
+    elif others := sorted(set(units) - {"", declared}):
+        rows.notes.append(f"Times that say {' or '.join(others)} were read so, although `unit` is {declared}.")
+    years = numbers / units.mask(bare, declared or "years").map(PER_YEAR).astype(float)
+    # Negative and implausibly long times have messages of their own.
+    _note_likely_codes(rows, cells, numbers.where(years.between(0, LONGEST_PLAUSIBLE_YEARS)))
+    return years
+
+
+def _from_dates(rows: Rows, time: TimeSpec, event: pd.Series) -> pd.Series:
+    columns = [rows.column(name) for name in (time.start, time.end, time.event_date) if name]
+    start, end, *event_days = read_days(rows, columns, time.date_order)
+    for cells, days in zip(columns[1:], [end, *event_days], strict=True):
+        early = cells[days < start]
+        cause = f"Follow-up time is negative: {listed(early.unique())} is before the date in {columns[0].name!r}"
+        rows.complain(early, cause, "Mend the dates")
+    if event_days:
+        end = event_days[0].where(_had_event(rows, columns[2], event, "date"), end)
+    return (end - start) / PER_YEAR["days"]
+
+
+def _had_event(rows: Rows, cells: pd.Series, event: pd.Series, what: str) -> pd.Series:
+    """Whose follow-up ends at the event's own date or time, in ``cells``. The last contact never stands in for it."""
+    had_event, censored = event.fillna(False).astype(bool), ~event.fillna(True).astype(bool)
+    given = rows.present(cells)
+    both = given[censored.loc[given.index]]
+    cause = f"Censored (alive), yet with a {what} of the event: {listed(rows.column(rows.spec.sample)[both.index])}"
+    rows.complain(both, cause, f"Mend the status or the {what}")
+    if len(lacking := had_event.index[had_event].difference(given.index)):
+        rows.notes.append(f"An event without its {what} leaves the follow-up time missing ({name_lines(lacking)}).")
+    return had_event
+
+
+def one_sided_follow_up(rows: Rows, years: pd.Series, event: pd.Series, *, fatal: bool) -> None:
+    """Tell if the times are missing by status, as when one of two columns is named. That biases any estimate."""
+    time = rows.spec.time
+    assert time is not None
+    for status, who in ((False, "censored patients"), (True, "patients with an event")):
+        own, others = (years[event.eq(value).fillna(False).astype(bool)].isna() for value in (status, not status))
+        if own.sum() < _FEWEST_WITHOUT_TIME or own.mean() <= 0.5 or not others.mean() < 0.5:
+            continue
+        cause = f"{'All' if own.all() else f'{own.sum()} of the'} {len(own)} {who} lack a follow-up time"
+        keys = "`column` and the event's in `event_column`" if time.column else "`end` and the event's in `event_date`"
+        remedy = f"If the sheet has two columns, name the last contact's in {keys}, under clinical.time"
+        if fatal and own.all():
+            rows.problems.append(Problem(cause, remedy, rows.path, f"column {time.column or time.end!r}"))
+        else:
+            rows.notes.append(f"{cause}, so an analysis of survival would be biased. {remedy}.")

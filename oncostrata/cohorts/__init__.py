@@ -1,1 +1,0 @@
-"""Cohort files, and what they say about patients and samples."""

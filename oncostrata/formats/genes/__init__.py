@@ -1,0 +1,1 @@
+"""Tables about genes: a platform's annotation, gene names and signatures."""

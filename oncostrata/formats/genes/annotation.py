@@ -1,0 +1,80 @@
+"""Gene symbols for features, from a GEO platform file, Affymetrix's annotation or a plain table."""
+
+import re
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.matrix.ids import without_row_numbers
+from oncostrata.formats.tables.containers import container_of
+from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.gaps import NOTHING
+from oncostrata.formats.tables.rows import bare, lines_of
+from oncostrata.formats.tables.sheet import MAX_SHEET_BYTES, read_sheet, sheet_from_text
+
+_ID_NAMES = ("id", "idref", "probesetid", "probeset", "probeid", "probe", "feature", "featureid", "clone", "cloneid")
+_NOT_OTHER_NAMES = "(?!.*(alias|alt|other|prev|old|synonym))"
+_SYMBOL_NAMES = (
+    "genesymbol", "symbol", "hgncsymbol", "genesymbols", "ilmngene", "geneassignment",
+    "(hugo|hgnc|approved|official)(gene)?(symbol|name)s?|hugo", rf"{_NOT_OTHER_NAMES}\w*genesymbols?",
+    "gene", "genename", "externalgenename", rf"{_NOT_OTHER_NAMES}\w*symbols?",
+)  # fmt: skip
+"""Patterns of a column's name without its punctuation, the most telling first."""
+_ID_ENDING = re.compile(r"\w*id(version)?|(ensembl|entrez|probe|affy)\w*")
+_TABLE_BEGIN, _TABLE_END = "!platform_table_begin", "!platform_table_end"
+
+
+def read_annotation(path: Path) -> pd.Series:
+    """Feature -> gene symbol, for the features that have one. Several symbols are joined by `` /// ``, as in GEO."""
+    path = Path(path)
+    if container_of(path) != "text":
+        pairs = _from_sheet(read_sheet(path), path)
+    elif _TABLE_BEGIN in (text := read_text(path, limit=MAX_SHEET_BYTES)):
+        pairs = _from_platform(text, path)
+    else:
+        # Comments are emptied, not removed, so that messages give the file's own line numbers.
+        pairs = _from_sheet(sheet_from_text(re.sub(r"(?m)^#[^\r\n]*", "", text), path), path)
+    symbols: dict[str, dict[str, None]] = {}
+    for feature, entry in pairs:
+        for part in entry.split("///"):
+            # Affymetrix's gene_assignment is "accession // symbol // title // ...".
+            symbol = part.split("//")["//" in part].strip()
+            if feature and symbol not in NOTHING:
+                symbols.setdefault(feature, {})[symbol] = None
+    if not symbols:
+        raise refuse("No feature has a gene symbol", "Is it the right file?", file=path)
+    index = pd.Index(list(symbols), name="feature", dtype=object)
+    return pd.Series([" /// ".join(names) for names in symbols.values()], index=index, name="symbol", dtype=object)
+
+
+def _from_sheet(sheet: pd.DataFrame, path: Path) -> list[tuple[str, str]]:
+    # Without another column of ids, the row numbers are the features' only names.
+    if _ID_ENDING.fullmatch(bare((unnumbered := without_row_numbers(sheet)).columns[0])):
+        sheet = unnumbered
+    feature, symbol = _choose_columns(list(sheet.columns), path)
+    return list(zip(sheet.iloc[:, feature], sheet.iloc[:, symbol], strict=True))
+
+
+def _from_platform(text: str, path: Path) -> list[tuple[str, str]]:
+    """GEO's tables are split on tabs alone: their descriptions hold quotes that are not closed."""
+    if _TABLE_END not in text:
+        raise refuse(f"The platform file ends before its line {_TABLE_END}", "Download it again", file=path)
+    lines = takewhile(lambda line: not line.startswith(_TABLE_END), lines_of(text.partition(_TABLE_BEGIN)[2]))
+    rows = (line.split("\t") for line in lines if line.strip())
+    feature, symbol = _choose_columns([name.strip() for name in next(rows, [])], path, platform=True)
+    return [(row[feature].strip(' "'), row[symbol].strip(' "\r\n')) for row in rows if len(row) > max(feature, symbol)]
+
+
+def _choose_columns(names: list[str], path: Path, *, platform: bool = False) -> tuple[int, int]:
+    plain = list(map(bare, names))
+    feature = next((plain.index(name) for name in _ID_NAMES if name in plain), 0)
+    for pattern in _SYMBOL_NAMES:
+        for position, name in enumerate(plain):
+            if position != feature and re.fullmatch(pattern, name):
+                return feature, position
+    if len(names) == 2 and not platform:
+        return feature, 1 - feature
+    remedy = "Name that column 'Gene Symbol', or give a table of two columns: feature and symbol"
+    raise refuse(f"No column of gene symbols was found among {listed(names, 20)}", remedy, file=path)

@@ -1,0 +1,1 @@
+"""GEO's series matrix."""

@@ -1,0 +1,1 @@
+"""A ready matrix of features and samples."""

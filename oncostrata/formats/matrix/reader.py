@@ -1,0 +1,115 @@
+"""A ready matrix of expression or copy-number values, as features x samples on the log2 scale."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.matrix.columns import InSheet, MatrixColumns, MatrixShape, find_columns
+from oncostrata.formats.matrix.values import date_notes, summary_rows, to_log2
+from oncostrata.formats.tables.numbers import Decimal, infer_decimal, proven_marks
+
+__all__ = ["MatrixColumns", "MatrixFile", "MatrixShape", "find_columns", "matrix_samples", "read_matrix"]
+
+
+@dataclass(frozen=True)
+class MatrixFile:
+    values: pd.DataFrame
+    """Features x samples, log2. It may hold NaN and repeated feature ids."""
+    notes: list[str]
+
+
+def matrix_samples(path: Path, data_spec: object = None, in_sheet: InSheet | None = None) -> list[str]:
+    """The samples' ids as the file writes them. With samples in columns, only the first rows are read."""
+    path, shape = Path(path), MatrixShape.of(data_spec)
+    columns = find_columns(path, shape, in_sheet)
+    if shape.samples_in == "columns":
+        if len(set(columns.names)) < len(columns.names) and (quantities := columns.source.heading.quantities):
+            kinds = dict.fromkeys(quantities[column] for column in columns.values if column < len(quantities))
+            if len(kinds) > 1:
+                cause = f"Each sample has several columns of values: {listed(kinds)}"
+                raise refuse(cause, "Keep the columns of one of them", file=path)
+        return _distinct(columns.names, path)
+    ids, _ = columns.source.load(columns.ids, [], ".", None)
+    return _distinct([sample for sample in ids if sample], path)
+
+
+def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | None = None) -> MatrixFile:
+    """``data_spec`` is a cohort file's ``data`` or a `MatrixShape`; ``samples`` picks and orders samples by id."""
+    path, shape = Path(path), MatrixShape.of(data_spec)
+    wanted = None if samples is None else list(samples)
+    columns = find_columns(path, shape, None if wanted is None else set(wanted).intersection)
+    decimal = shape.decimal or _find_decimal(columns, path)
+    notes = list(columns.notes)
+    if columns.source.heading.log10 and shape.scale == "log2":
+        notes.append("The series describes its values as log10. If they are, write `scale: log10` under `data`.")
+    if shape.samples_in == "columns":
+        names = columns.names
+        picked = _pick(names, wanted, path)
+        features, values = columns.source.load(columns.ids, [columns.values[at] for at in picked], decimal, None)
+        blank = [row for row, feature in enumerate(features) if not feature and np.isnan(values[row]).all()]
+        features, values = _without(blank, features, values)
+        if not any(features):
+            raise refuse("No row has a feature id", "Check `feature_column` in the cohort file", file=path)
+        summaries = summary_rows(features.__getitem__, values)
+        notes += [_summary_note(features, row, sums_up) for row, sums_up in reversed(summaries.items())]
+        features, values = _without([row for row, sums_up in summaries.items() if sums_up], features, values)
+    else:
+        features = columns.names
+        names, values = columns.source.load(columns.ids, columns.values, decimal, set(wanted) if wanted else None)
+        if wanted is None and any(not name and not np.isnan(values[row]).all() for row, name in enumerate(names)):
+            raise refuse("A row of values has no sample id", "Give it one, or delete the row", file=path)
+        picked = _pick(names, wanted, path)
+        values = values[picked].T
+    index, ids = pd.Index(features, name="feature", dtype=object), [names[at] for at in picked]
+    if shape.scale != "as written":
+        notes += to_log2(values, features, ids, scale=shape.scale, measures=shape.measures, path=path)
+    frame = pd.DataFrame(values, index=index, columns=pd.Index(ids, dtype=object), copy=False)
+    return MatrixFile(frame, notes + date_notes(features))
+
+
+def _without(rows: list[int], features: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray]:
+    if not rows:
+        return features, values
+    return np.delete(np.array(features, dtype=object), rows).tolist(), np.delete(values, rows, 0)
+
+
+def _summary_note(features: list[str], row: int, sums_up: bool) -> str:
+    named = f"The last row, {features[row]!r}," if row == len(features) - 1 else f"The row {features[row]!r}"
+    if sums_up:
+        return f"{named} is no feature and was left out."
+    return f"{named} does not sum up the others and was kept as a feature."
+
+
+def _distinct(samples: list[str], path: Path) -> list[str]:
+    if repeated := [sample for sample, count in Counter(samples).items() if count > 1]:
+        raise refuse(f"Sample ids are repeated: {listed(repeated)}", "Give each sample its own id", file=path)
+    return samples
+
+
+def _pick(names: list[str], wanted: list[str] | None, path: Path) -> list[int]:
+    positions = {name: position for position, name in enumerate(names) if name}
+    wanted = list(positions) if wanted is None else wanted
+    if absent := [sample for sample in wanted if sample not in positions]:
+        remedy = f"It has {listed(positions, 4)}; check `samples_in` and `annotation_columns` in the cohort file"
+        raise refuse(f"The matrix has no sample {listed(absent)}", remedy, file=path)
+    chosen = set(wanted)
+    _distinct([name for name in names if name in chosen], path)
+    return [positions[sample] for sample in wanted]
+
+
+def _find_decimal(columns: MatrixColumns, path: Path) -> Decimal:
+    cells = [
+        (row.line, row.cells[column])
+        for row in columns.source.head
+        for column in columns.values[:50]
+        if column < len(row.cells)
+    ]
+    texts = pd.Series([text for _, text in cells], index=[line for line, _ in cells], dtype=object)
+    if columns.source.separator == ";" and "." not in proven_marks(texts):
+        return "," if texts.str.contains(",").any() else "."
+    return infer_decimal(texts, file=path)

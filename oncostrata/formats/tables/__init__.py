@@ -1,0 +1,1 @@
+"""Tables in text, Excel and Parquet files, which every other reader builds on."""

@@ -1,0 +1,44 @@
+"""What the sheets of TCGA, the GDC and cBioPortal have in common."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from oncostrata.formats.tables.rows import bare, folded
+
+PORTAL_MISSING = (
+    "--",
+    "'--",
+    "not reported",
+    *(f"[{words}]" for words in ("Not Available", "Not Applicable", "Not Evaluated", "Unknown", "Discrepancy")),
+    "[Completed]",
+    "[Pending]",
+)
+_REPEAT = re.compile(r" \(\d+\)$")
+
+
+def field_name(header: str) -> str:
+    """A column's name without the table that Firehose and the GDC put in front, or the number of a repeat."""
+    return bare(_REPEAT.sub("", header).rpartition(".")[2])
+
+
+def is_gdc_clinical(headers: Iterable[str]) -> bool:
+    """Whether these are the columns of the GDC's ``clinical.tsv``, which has a row for each treatment of a patient."""
+    return {"caseid", "projectid", "treatmenttype"} <= set(map(field_name, headers))
+
+
+def gdc_patient_column(sheet: pd.DataFrame, name: str) -> str:
+    """The GDC's older sheets join several tables, each with a ``submitter_id`` and some with a ``case_id``.
+
+    For such a name, the patient's column: it has no gaps, and the other tables lengthen its ids. Else the name.
+    """
+    repeats = [header for header in sheet.columns if folded(_REPEAT.sub("", header)) == folded(name)]
+    if field_name(name) not in ("caseid", "submitterid") or len(repeats) < 2:
+        return name
+    return min(repeats, key=lambda at: (sheet[at].isin(["", *PORTAL_MISSING]).sum(), sheet[at].map(len).sum()))
+
+
+def is_xena_table(start: bytes) -> bool:
+    """Whether a file starts like one of Xena's tables, whose names have no extension."""
+    return start.startswith(b"sampleID\t") or b"\tTCGA-" in start

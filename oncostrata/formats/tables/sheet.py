@@ -1,0 +1,161 @@
+"""A clinical or sample sheet, however it was saved, as a table of text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.errors import Problem, Problems, listed, refuse, suggest
+from oncostrata.formats.tables.containers import (
+    ParquetTable,
+    container_of,
+    excel_rows,
+    require_calculated,
+    require_cells,
+    worksheet_names,
+)
+from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.numbers import MOST_LISTED, is_number, proven_marks
+from oncostrata.formats.tables.rows import (
+    HEAD_ROWS,
+    Row,
+    below_comments,
+    find_header,
+    find_separator,
+    folded,
+    header_names,
+    lines_of,
+    split_rows,
+)
+
+MAX_SHEET_BYTES = 512 << 20
+MAX_SHEET_CELLS = 50_000_000
+
+
+def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | None = None) -> pd.DataFrame:
+    """Stripped text, "" where empty, indexed by each row's line in the file. Empty rows are left out.
+
+    ``expected`` names help to find the header under a title, and the worksheet. A column without a name is
+    ``column 1`` and so on by its position; different columns of one name are ``name (1)``, ``name (2)``.
+    A formula without a stored value is refused in the expected columns, or in any if none is expected.
+    ``attrs["decimal_comma"]`` is True if the file is separated by semicolons and its numbers agree, else None.
+    ``attrs["repeated_headers"]`` has the lines on which the header stands again, which are left out too.
+    """
+    path, expected = Path(path), list(expected)
+    container = container_of(path)
+    if container == "parquet":
+        table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
+        return _frame(table.names, list(table.rows()), path)
+    if container == "excel":
+        sheet = _read_workbook(path, expected, worksheet)
+        wanted = {folded(name or "column 1") for name in expected}
+        needed = [name for name in sheet.columns if not wanted or folded(name) in wanted]
+        require_calculated((cell for name in needed for cell in sheet[name]), path)
+        return sheet
+    return sheet_from_text(read_text(path, limit=MAX_SHEET_BYTES), path, expected)
+
+
+def sheet_from_text(text: str, path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
+    separator = find_separator(text, path)
+    rows, cells = [], 0
+    for row in split_rows(lines_of(text), separator, path):
+        cells += len(row.cells)
+        require_cells(cells, MAX_SHEET_CELLS, path)
+        rows.append(row)
+    position = find_header(rows[:HEAD_ROWS], path, expected)
+    body = _body(rows, position)
+    sheet = _frame(header_names(rows[position], body), body, path)
+    if separator == ";":
+        values = {cell for row in body for cell in row.cells}
+        if "." not in proven_marks(values) and any("," in cell and is_number(cell) for cell in values):
+            sheet.attrs["decimal_comma"] = True
+    return sheet
+
+
+def _body(rows: list[Row], header: int) -> list[Row]:
+    """Where the cohort file uses the names in a comment line, the other comments and the header are still no data."""
+    return rows[below_comments(rows[:HEAD_ROWS], header) + 1 :]
+
+
+def _read_workbook(path: Path, expected: list[str], worksheet: str | None) -> pd.DataFrame:
+    def read(name: str | None) -> pd.DataFrame:
+        rows = list(excel_rows(path, name, max_cells=MAX_SHEET_CELLS))
+        position = find_header(rows[:HEAD_ROWS], path, expected)
+        # A worksheet's rows end at their last value, so a note beside the table is no sign of a slipped row.
+        names = rows[position].cells
+        width = max(len(row.cells) for row in rows[position:])
+        return _frame(names + [""] * (width - len(names)), _body(rows, position), path)
+
+    if worksheet is not None or not expected or len(titles := worksheet_names(path)) < 2:
+        return read(worksheet)
+    sheets = {title: read(title) for title in titles}
+    wanted = set(map(folded, expected))
+    hits = {title: len(wanted.intersection(map(folded, sheet.columns))) for title, sheet in sheets.items()}
+    best = [title for title in titles if hits[title] == max(hits.values())]
+    if len(best) > 1 and hits[best[0]] == len(wanted):
+        cause = f"The worksheets {listed(best)} all have the columns that the cohort file names"
+        raise refuse(cause, "Choose one with `worksheet` in the cohort file", file=path)
+    return sheets[best[0]]
+
+
+def uneven_row(row: Row, width: int, path: Path) -> Problem:
+    if len(row.cells) > width:
+        remedy = "Look for a separator or a decimal comma inside a value, and put that value in quotes"
+    else:
+        remedy = "Look for a lost cell, or copy the file again if it is cut short"
+    return Problem(f"The row has {len(row.cells)} cells but the header has {width}", remedy, path, f"line {row.line}")
+
+
+def _frame(names: Sequence[str], body: list[Row], path: Path) -> pd.DataFrame:
+    width = len(names)
+    require_cells(width * len(body), MAX_SHEET_CELLS, path)
+    Problems([uneven_row(row, width, path) for row in body if any(row.cells[width:])][:MOST_LISTED]).raise_if_any()
+    # Pasting two exports together repeats the header.
+    repeated = [row.line for row in body if row.cells == names]
+    body = [row for row in body if row.cells != names]
+    padded = [row.cells[:width] + [""] * (width - len(row.cells)) for row in body]
+    columns: list[tuple[str, tuple[str, ...]]] = []
+    contents = zip(*padded, strict=True) if padded else [()] * width
+    for position, (name, values) in enumerate(zip(names, contents, strict=True), start=1):
+        if name or any(values):
+            columns.append((" ".join(name.split()) or f"column {position}", values))
+    sheet = pd.DataFrame(
+        _told_apart(list(dict.fromkeys(columns))),
+        index=pd.Index([row.line for row in body], name="line", dtype="int64"),
+        dtype=object,
+    )
+    sheet.attrs = {"decimal_comma": None, "repeated_headers": repeated}
+    return sheet
+
+
+def _told_apart(columns: list[tuple[str, tuple[str, ...]]]) -> dict[str, tuple[str, ...]]:
+    counts = Counter(name for name, _ in columns)
+    numbers: Counter[str] = Counter()
+    named = {}
+    for name, values in columns:
+        unique = name
+        while counts[unique] > 1 or (unique != name and unique in counts):
+            numbers[name] += 1
+            unique = f"{name} ({numbers[name]})"
+        named[unique] = values
+    return named
+
+
+def find_column(sheet: pd.DataFrame, name: str, path: Path | str) -> str:
+    """The sheet's own name for a column, whatever the letter case and spaces. "" is the unnamed first column."""
+    return match_name(list(sheet.columns), name or "column 1", path)
+
+
+def match_name(names: Sequence[str], name: str, path: Path | str) -> str:
+    if name in names:
+        return name
+    wanted = folded(name)
+    matches = [other for other in names if folded(other) == wanted]
+    if len(matches) == 1:
+        return matches[0]
+    matches = matches or [other for other in names if re.fullmatch(re.escape(wanted) + r"\(\d+\)", folded(other))]
+    if len(matches) > 1:
+        raise refuse(f"More than one column is called {name!r}", f"Write one of {listed(matches)}", file=path)
+    raise refuse(f"There is no column {name!r}", suggest(name, names), file=path)

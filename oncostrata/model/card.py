@@ -1,0 +1,101 @@
+"""The model card: what a model is for, what it needs, what is known of it, and what is not."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from oncostrata import __version__
+from oncostrata.analyses.base import scorer
+from oncostrata.assays.base import assay
+from oncostrata.model.locked import LockedModel, Pipeline
+from oncostrata.study import plugins
+
+
+class Evidence(BaseModel):
+    analysis: str
+    cohort: str
+    role: Literal["training", "validation"]
+    verdict: str
+    uses: int | None = None
+    """How often a validation cohort's samples had judged a model when this one was packed."""
+
+
+class Inputs(BaseModel):
+    kind: str
+    preprocessing: str
+    features: dict[str, int]
+    """By analysis, how many the model uses; ``model.json`` names them."""
+    sample_column: str | None
+    covariates: dict[str, str]
+    """Each one's column in the clinical sheet, with its codes."""
+
+
+class ModelCard(BaseModel):
+    cohort: str
+    version: str
+    trained: str
+    packed_by: str
+    simulated: bool
+    intended_use: list[str]
+    inputs: Inputs
+    verdict: str
+    validation: str
+    evidence: list[Evidence]
+    limits: list[str]
+
+
+def model_card(
+    model: LockedModel,
+    pipeline: Pipeline,
+    *,
+    cohort: str,
+    trained: str,
+    verdict: str,
+    objection: str | None,
+    validation: str,
+    evidence: Sequence[Evidence],
+    erasure: str,
+) -> ModelCard:
+    data, clinical = pipeline.spec.data, pipeline.spec.clinical
+    declared = {name: clinical.covariates[name] for name in model.training.spec.model_covariates if clinical}
+    simulated = model.training.spec.simulated
+    limits = [
+        "It was trained on simulated data, and says nothing about real patients." * simulated,
+        f"Against its use: {objection}." * bool(objection),
+        "No other cohort has confirmed it." * (not validation.startswith("validated externally")),
+        erasure,
+        "Its scores hold for patients and measurements like those that it was tested on. The column `quality` "
+        "names a sample that differs from them, but cannot notice every difference.",
+        "Treatment was not randomised in training, so a recommendation may reflect who was treated."
+        * (
+            model.training.spec.design == "observational"
+            and any(plugins.ANALYSES[n].needs_design for n in model.analyses)
+        ),
+        f"A sample gets no score if over {data.max_imputed:.0%} of the model's weight has to be imputed for it.",
+    ]
+    return ModelCard(
+        cohort=cohort,
+        version=model.version,
+        trained=trained,
+        packed_by=f"Oncostrata {__version__}",
+        simulated=simulated,
+        intended_use=[
+            "For research only. It is no medical device, and may not guide the care of a patient.",
+            *(plugins.ANALYSES[name].summary for name in model.analyses),
+        ],
+        inputs=Inputs(
+            kind=data.kind,
+            preprocessing=assay(data.kind).describe(data),
+            features={name: len(scorer(name).features(locked)) for name, locked in model.analyses.items()},
+            sample_column=clinical.sample if clinical and declared else None,
+            covariates={
+                name: spec.column + (f": {', '.join(sum(spec.levels.values(), ()))}" if spec.levels else ", a number")
+                for name, spec in declared.items()
+            },
+        ),
+        verdict=verdict,
+        validation=validation,
+        evidence=list(evidence),
+        limits=list(filter(None, limits)),
+    )

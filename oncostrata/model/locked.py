@@ -1,0 +1,241 @@
+"""A locked model: the one way from a file to a score, for a cohort's predictions and for new patients alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from oncostrata._support.errors import listed, refuse
+from oncostrata.analyses import cautions, coverage, scoring
+from oncostrata.analyses.base import Locked, Tables
+from oncostrata.assays.base import MARKER_RANGES, Normalized, Raw, Reference, Request, assay
+from oncostrata.genes.choice import GENE_CHOICE, by_gene
+from oncostrata.methods import quality
+from oncostrata.model.summaries import COVARIATE_RANGES
+from oncostrata.samples.new_samples import list_new_samples, with_covariates
+from oncostrata.samples.sheet_patients import for_new_patients, list_new_patients
+from oncostrata.study import plugins
+from oncostrata.study.settings.cohort import CohortFile
+
+NO_SCORE = "no score, since"
+"""How the ``quality`` column introduces the reason for withholding one."""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """How files are read and brought to the model's scale: as the training cohort's were, or as a validator's."""
+
+    spec: CohortFile
+    reference: Reference
+    """The normalisation reference, with that cohort's ``profile``, quality ``limits`` and any choice of features for
+    genes."""
+    layout: Path | None
+    cohort_means: pd.Series | None = None
+    """Of a validator that is centred on training."""
+    cohort_deviations: pd.Series | None = None
+    """Of one that is scaled too."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    tables: Tables
+    """By analysis, a row for each patient who could be scored."""
+    imputed: pd.DataFrame
+    """`cautions.imputed_weight`, with ``scored``."""
+    absent: pd.DataFrame
+    """`coverage.absent_features`."""
+
+
+@dataclass(frozen=True)
+class LockedModel:
+    version: str
+    analyses: Mapping[str, Locked]
+    training: Pipeline
+
+    @property
+    def features(self) -> list[str]:
+        return scoring.model_features(self.analyses)
+
+    @property
+    def profile(self) -> pd.DataFrame:
+        """Each feature's mean and standard deviation in training."""
+        return self.training.reference["profile"]
+
+    def score_matrix(
+        self,
+        matrix: pd.DataFrame,
+        patients: pd.DataFrame,
+        *,
+        measured: pd.DataFrame | None = None,
+        max_imputed: float = 1.0,
+        min_coverage: float = 1.0,
+    ) -> Scores:
+        """For normalised features x samples. Features that it lacks stand at their training mean, if the others carry
+        ``min_coverage`` of the model's weight. A patient gets no score without a covariate that the model uses, or if
+        more than ``max_imputed`` of the weight lies on features that ``measured`` says were imputed, or if those and
+        the absent ones together pass both limits."""
+        absent = coverage.require_coverage(self.analyses, matrix, self.profile, min_coverage)
+        matrix = coverage.completed(matrix, absent)
+        measured = pd.DataFrame(columns=matrix.columns, dtype=bool) if measured is None else measured
+        measured = measured.loc[:, measured.columns.isin(patients["sample"])]
+        imputed = cautions.imputed_weight(self.analyses, measured, self.profile, set(absent["feature"]))
+        in_gaps = imputed["share"] - imputed["analysis"].map(absent.groupby("analysis")["share"].sum()).fillna(0.0)
+        imputed["scored"] = (imputed["share"] < 1) & (
+            (imputed["share"] <= max_imputed)
+            | (
+                (in_gaps <= max_imputed + coverage.ROUNDING)
+                & (imputed["share"] <= 1 - min_coverage + coverage.ROUNDING)
+            )
+        )
+        tables = {}
+        for name, locked in self.analyses.items():
+            withheld = imputed.loc[(imputed["analysis"] == name) & ~imputed["scored"], "sample"]
+            scorable = scoring.scorable(name, patients, self.training.spec.model_covariates)
+            tables[name] = scoring.score(
+                name, locked, self.version, matrix, scorable[~scorable["sample"].isin(withheld)]
+            )
+        return Scores(tables, imputed, absent)
+
+    def score_files(
+        self,
+        files: Sequence[Path],
+        *,
+        clinical: Path | None = None,
+        test_dye: str | None = None,
+        pipeline: Pipeline | None = None,
+        sample_sheet: Path | None = None,
+    ) -> pd.DataFrame:
+        """A row for each sample: each analysis's columns, ``model_version``, and ``quality`` with any doubts.
+
+        ``attrs["notes"]`` says what was left out of the files, converted or guessed in reading them.
+        """
+        pipeline = pipeline or self.training
+        require_files(files)
+        if pipeline.spec.data.sheet:
+            return self._score_sheets(files, clinical, replace(pipeline, spec=for_new_patients(pipeline.spec)))
+        # Where features become genes, the profile has the genes' names and the choice has the files' own ids.
+        known = pipeline.reference.get(GENE_CHOICE, pipeline.reference["profile"])
+        data = pipeline.spec.data.expecting(known["feature"])
+        pipeline = replace(pipeline, spec=pipeline.spec.model_copy(update={"data": data}))
+        samples = list_new_samples(files, pipeline.spec, sheet=clinical, test_dye=test_dye, sample_sheet=sample_sheet)
+        patients = self._patients(pipeline.spec, samples, clinical)
+        return self._score_samples(samples, patients, pipeline)
+
+    def _score_sheets(self, files: Sequence[Path], clinical: Path | None, pipeline: Pipeline) -> pd.DataFrame:
+        """A patient who lacks a marker keeps their row, without a score."""
+        everyone = list_new_patients(files, pipeline.spec.data)
+        samples = everyone[everyone["lacking"] == ""]
+        patients = pd.concat(
+            self._patients(pipeline.spec, batch, clinical or batch["path"].iloc[0])
+            for _, batch in samples.groupby("path", sort=False)
+        )
+        return self._score_samples(samples, patients, pipeline, everyone)
+
+    def _score_samples(
+        self, samples: pd.DataFrame, patients: pd.DataFrame, pipeline: Pipeline, everyone: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """``everyone`` has the result's rows, if there are more than ``samples``, with what each is ``lacking``."""
+        batches, notes = _normalize(samples, pipeline)
+        # Each table is scored apart, so that a feature which one lacks does not change the scores of another.
+        scores, doubts = zip(*(self._score_batch(batch, patients, pipeline) for batch in batches), strict=True)
+        reasons = pd.concat(doubts).drop_duplicates()
+        if everyone is not None:
+            samples, unscored = everyone, everyone[everyone["lacking"] != ""]
+            reasons = pd.concat([reasons, unscored.assign(reason=f"{NO_SCORE} there is a " + unscored["lacking"])])
+        told = samples["sample"].map(reasons.groupby("sample")["reason"].agg("; ".join).to_dict()).astype(object)
+        result = _side_by_side(samples[["sample"]], [each.tables for each in scores])
+        result = result.assign(model_version=self.version, quality=told.where(told.notna(), "ok"))
+        result.attrs["notes"] = samples.attrs.get("notes", []) + notes
+        return result
+
+    def _patients(self, spec: CohortFile, samples: pd.DataFrame, sheet: Path | None) -> pd.DataFrame:
+        needed = list(self.training.spec.model_covariates)
+        if not needed or spec.clinical is None:
+            return samples[["sample"]]
+        if undeclared := [name for name in needed if name not in spec.clinical.covariates]:
+            raise refuse(f"The model uses the covariate {listed(undeclared)}", "Declare it in the named cohort's file")
+        if sheet is None:
+            columns = [spec.clinical.sample, *(spec.clinical.covariates[name].column for name in needed)]
+            remedy = f"Add --clinical SHEET, with the columns {listed(columns)}"
+            raise refuse("The model uses clinical covariates", remedy)
+        return with_covariates(samples, sheet, spec.clinical, needed)
+
+    def _score_batch(
+        self, batch: Normalized, patients: pd.DataFrame, pipeline: Pipeline
+    ) -> tuple[Scores, pd.DataFrame]:
+        """The scores, and ``sample`` and ``reason`` for each doubt about one."""
+        data, reference = pipeline.spec.data, pipeline.reference
+        patients = patients[patients["sample"].isin(batch.matrix.columns)]
+        matrix = batch.matrix
+        if pipeline.cohort_means is not None:
+            offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
+            matrix = scoring.aligned(matrix, offsets)
+        scores = self.score_matrix(
+            matrix, patients, measured=batch.measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
+        )
+        figures = batch.figures.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
+        flags = quality.flag_arrays(figures, reference["limits"], unit=data.assay.unit)
+        if data.sheet:
+            flags = cautions.outlying_covariates(batch.matrix.T.reset_index(names="sample"), reference[MARKER_RANGES])
+        doubts = [flags, cautions.worth_a_remark(scores.imputed)]
+        if (ranges := self.training.reference.get(COVARIATE_RANGES)) is not None:
+            doubts.append(cautions.outlying_covariates(patients, ranges))
+        withheld = scores.imputed[~scores.imputed["scored"]]
+        doubts += [
+            withheld,
+            withheld.assign(reason=f"{NO_SCORE} over {data.max_imputed:.0%} of the weight was imputed"),
+        ]
+        return scores, pd.concat([table[["sample", "reason"]] for table in doubts])
+
+
+def with_standing(scores: pd.DataFrame, verdict: str, validation: str) -> pd.DataFrame:
+    """`LockedModel.score_files`, with what is known of the model beside each score."""
+    scores.insert(scores.columns.get_loc("quality"), "verdict", verdict)
+    return scores.assign(validation=validation)
+
+
+def require_files(files: Sequence[Path]) -> None:
+    for path in files:
+        if not path.is_file():
+            cause, remedy = ("It is a folder", f"Write {path}/*") if path.is_dir() else ("There is no such file", "")
+            raise refuse(cause, remedy, file=path)
+
+
+def _normalize(samples: pd.DataFrame, pipeline: Pipeline) -> tuple[list[Normalized], list[str]]:
+    spec = pipeline.spec.data
+    method = assay(spec.kind)
+    # A table is one file with many samples, so several tables are read one by one.
+    one_by_one = spec.assay.takes("file") or spec.assay.reads_sheet
+    batches = [batch for _, batch in samples.groupby("path", sort=False)] if one_by_one else [samples]
+    results, notes = [], []
+    for batch in batches:
+        with TemporaryDirectory() as folder:
+            request = Request(
+                batch.reset_index(drop=True), spec, pipeline.layout, Path(folder), None, pipeline.reference
+            )
+            tables, told = method.read(request)
+            notes += [f"{batch['path'].iloc[0].name}: {note}" for note in told] if one_by_one else told
+            raw = Raw(tables.__getitem__, tables["intensities"])
+            results.append(in_genes(method.apply(raw, pipeline.reference, spec, executor=None), pipeline.reference))
+    return results, notes
+
+
+def in_genes(normalized: Normalized, reference: Reference) -> Normalized:
+    """A row for each gene, if the reference holds a choice of features."""
+    if (choice := reference.get(GENE_CHOICE)) is None:
+        return normalized
+    measured = None if normalized.measured is None else by_gene(normalized.measured, choice)
+    return replace(normalized, matrix=by_gene(normalized.matrix, choice), measured=measured)
+
+
+def _side_by_side(samples: pd.DataFrame, batches: Sequence[Tables]) -> pd.DataFrame:
+    for name, first in batches[0].items():
+        table = pd.concat([tables[name] for tables in batches if len(tables[name])] or [first])
+        table = table.drop(columns="model_version").set_index("sample")
+        if len(table) < len(samples):
+            table = table.astype(dict.fromkeys(table.select_dtypes(bool), "boolean"))
+        prefix = f"{name}_" if plugins.ANALYSES[name].prefixes_columns else ""
+        samples = samples.join(table.add_prefix(prefix), on="sample")
+    return samples

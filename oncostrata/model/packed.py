@@ -1,0 +1,142 @@
+"""Packs a locked model without its patients' data, and scores new patients from the pack alone."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import pyarrow.parquet as pq
+from pydantic import ValidationError
+
+from oncostrata._support.errors import refuse
+from oncostrata.assays.base import assay
+from oncostrata.model.archive import archive_bytes, read_archive
+from oncostrata.model.card import ModelCard
+from oncostrata.model.locked import LockedModel, Pipeline, with_standing
+from oncostrata.model.summaries import COVARIATE_RANGES
+from oncostrata.study.settings.cohort import CohortFile
+
+File = str | PathLike[str]
+
+_MODEL, _CARD = "model.json", "card.json"
+_LAYOUT, _ALIGNMENT = "layout_file", "alignment"
+# Whatever else a cohort file has may name a patient: its description, paths, subsets and exclusions.
+_PACKED_KEYS: dict[str, Any] = {"simulated": True, "design": True, "data": True, "clinical": True, "train": True}
+_NAMES_SAMPLES: dict[str, Any] = {"data": {"replicates"}, "clinical": {"only": True, "samples": {"only"}}}
+
+
+@dataclass(frozen=True)
+class PackedModel:
+    """What `load_model` returns."""
+
+    card: ModelCard
+    model: LockedModel
+    pipeline: Pipeline
+    layout: bytes | None = field(default=None, repr=False)
+
+    def score(
+        self,
+        files: File | Iterable[File],
+        *,
+        clinical: File | None = None,
+        test_dye: str | None = None,
+        sample_sheet: File | None = None,
+    ) -> pd.DataFrame:
+        """What ``oncostrata predict`` gives for these files. ``clinical`` is a sheet with the patients' covariates."""
+        paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+        with TemporaryDirectory() as folder:
+            pipeline = self.pipeline
+            if self.layout is not None:
+                pipeline = replace(pipeline, layout=Path(folder, "layout"))
+                Path(folder, "layout").write_bytes(self.layout)
+            sheet = None if clinical is None else Path(clinical)
+            second = None if sample_sheet is None else Path(sample_sheet)
+            scores = self.model.score_files(
+                paths, clinical=sheet, test_dye=test_dye, pipeline=pipeline, sample_sheet=second
+            )
+        return with_standing(scores, self.card.verdict, self.card.validation)
+
+
+def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> bytes:
+    """``pipeline`` reads the files: the training cohort's, or a validator's."""
+    method = assay(pipeline.spec.data.kind)
+    if not hasattr(method, "without_samples"):
+        cause = f"A model of kind {pipeline.spec.data.kind} cannot be packed: its reference may hold patients' values"
+        raise refuse(cause, "Score new patients in the study, with `oncostrata predict`")
+    reading = dict(method.without_samples(pipeline.reference))
+    reading.pop(COVARIATE_RANGES, None)
+    if pipeline.layout and "layout" in pipeline.spec.data.assay.optional:
+        reading[_LAYOUT] = pd.DataFrame({"content": [pipeline.layout.read_bytes()]})
+    if pipeline.cohort_means is not None:
+        alignment = pd.DataFrame({"mean": pipeline.cohort_means, "sd": pipeline.cohort_deviations})
+        reading[_ALIGNMENT] = alignment.dropna(axis=1, how="all").reset_index(names="feature")
+    training = {"profile": model.profile.drop(columns="median")}
+    if COVARIATE_RANGES in model.training.reference:
+        training[COVARIATE_RANGES] = model.training.reference[COVARIATE_RANGES]
+    described = {
+        "version": model.version,
+        "analyses": model.analyses,
+        "training": _settings(model.training.spec),
+        "reading": _settings(pipeline.spec),
+    }
+    members = {_CARD: card.model_dump_json(indent=1).encode(), _MODEL: json.dumps(described, indent=1).encode()}
+    for folder, tables in (("training", training), ("reading", reading)):
+        members |= {f"{folder}/{name}.parquet": table.to_parquet(index=False) for name, table in tables.items()}
+    return archive_bytes(members)
+
+
+def _settings(spec: CohortFile) -> dict[str, Any]:
+    """A valid cohort file, with stand-ins for the paths: scoring opens none of them, and they may name patients."""
+    settings = spec.model_dump(mode="json", include=_PACKED_KEYS, exclude=_NAMES_SAMPLES)
+    data, sheet = settings["data"], settings["clinical"]
+    sheet["file"] = "file" if sheet["file"] == data["file"] else "sheet"
+    if second := sheet.get("samples"):
+        second["file"] = Path(second["file"]).name
+    data |= {key: key for key in ("file", "files") if data.get(key)}
+    for section in (data, settings["train"]):
+        _replace_paths(section, spec.supporting_files)
+    return settings
+
+
+def _replace_paths(section: dict[str, Any], paths: list[str]) -> None:
+    for key, value in section.items():
+        if isinstance(value, dict):
+            _replace_paths(value, paths)
+        elif value in paths:
+            section[key] = key
+
+
+def load_model(path: File) -> PackedModel:
+    """Open a file that ``oncostrata pack`` wrote. An altered or newer one raises `InputError`."""
+    members = read_archive(Path(path))
+    described = json.loads(members[_MODEL])
+    try:
+        training_spec, reading_spec = (CohortFile.model_validate(described[key]) for key in ("training", "reading"))
+    except ValidationError as error:
+        unknown = ".".join(map(str, error.errors()[0]["loc"]))
+        remedy = "Upgrade Oncostrata, or install the plug-in that it was made with"
+        raise refuse(
+            f"This model has a setting that this release does not know ({unknown})", remedy, file=Path(path)
+        ) from None
+    training, reading = (_tables(members, folder) for folder in ("training", "reading"))
+    layout = reading.pop(_LAYOUT)["content"].item() if _LAYOUT in reading else None
+    alignment = reading.pop(_ALIGNMENT).set_index("feature") if _ALIGNMENT in reading else pd.DataFrame()
+    return PackedModel(
+        ModelCard.model_validate_json(members[_CARD]),
+        LockedModel(described["version"], described["analyses"], Pipeline(training_spec, training, None)),
+        Pipeline(reading_spec, reading, None, alignment.get("mean"), alignment.get("sd")),
+        layout,
+    )
+
+
+def _tables(members: dict[str, bytes], folder: str) -> dict[str, pd.DataFrame]:
+    return {
+        Path(name).stem: pq.ParquetFile(BytesIO(data)).read(use_threads=False).to_pandas()
+        for name, data in members.items()
+        if name.startswith(f"{folder}/")
+    }

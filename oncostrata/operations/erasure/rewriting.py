@@ -1,0 +1,101 @@
+"""A model's files and a registry's log without a patient. The models keep their versions, and give the same scores."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from oncostrata._support.digests import stored_digest
+from oncostrata.assays.base import assay
+from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET, write_rows
+from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.parquet import write_parquet
+from oncostrata.model.summaries import rounded
+from oncostrata.operations.erasure.patient import ERASED, Patient
+from oncostrata.operations.erasure.search import Traces
+from oncostrata.resources.disk import write_atomically
+from oncostrata.resources.lineage.samples import MODEL_SAMPLES, sample_table
+from oncostrata.resources.records import FileEntry
+from oncostrata.resources.registry import MODEL, LogEntry, Model, Registry
+from oncostrata.study.settings.cohort import CohortFile
+
+_COHORT_FILE = "archive/cohort.yaml"
+
+
+def rewrite_model(traces: Traces, model: Model, draft: Path) -> list[Path]:
+    """Write the files that change into ``draft``. Returns the stored files that they replace under another name."""
+    model.verify()  # or an altered file would come out as sound
+    patient, record = traces.patient, model.record.model_copy(deep=True)
+    spec = CohortFile.model_validate(record.cohort_file)
+    assert spec.clinical is not None
+    [sheet] = [name for name in record.files if name.startswith(ARCHIVED_SHEET)]
+    # In another cohort, the same id may be someone else's.
+    own = patient if record.cohort in traces.cohorts else Patient()
+    write_rows(model.folder / sheet, spec.clinical, draft, lambda name: not own.has_id(name), own.removed_from)
+
+    record.cohort_file = _settings_without(own, record.cohort_file)
+    if record.cohort_file != model.record.cohort_file or own.is_in(read_text(model.folder / _COHORT_FILE)):
+        write_atomically(draft / _COHORT_FILE, yaml.safe_dump(record.cohort_file, sort_keys=False).encode())
+
+    # The sample lists go, and a later erasure must still know who else the model learnt from.
+    lists = [sample_table(traces.chain, folder) for folder in sorted(traces.chain.learnt_from(model.folder))]
+    samples = pd.concat([table for table in lists if table is not None]).drop_duplicates()
+    theirs = samples["cohort"].isin(traces.cohorts) & samples["sample"].map(patient.has_id).astype(bool)
+    write_parquet(samples[~theirs], draft / MODEL_SAMPLES)
+
+    if model.folder in traces.learnt:
+        before, method = model.reference(), assay(spec.data.kind)
+        after = rounded(method.without_samples(before) if hasattr(method, "without_samples") else before)
+        for name, table in after.items():
+            if not table.equals(before[name]):
+                write_parquet(table, draft / "reference" / f"{name}.parquet")
+
+    del record.files[sheet]
+    for path in filter(Path.is_file, sorted(draft.rglob("*"))):
+        entry = FileEntry(blake3=stored_digest(path), size=path.stat().st_size)
+        record.files[path.relative_to(draft).as_posix()] = entry
+    record.write(draft / MODEL)
+    return [] if sheet in record.files else [model.folder / sheet]
+
+
+def _settings_without(patient: Patient, settings: dict[str, Any]) -> dict[str, Any]:
+    """Only the keys that can name samples are touched: scoring reads none of them."""
+
+    def named(names: list[str]) -> list[str]:
+        return [ERASED if patient.has_name(name) else name for name in names]
+
+    def subset(sheet: dict[str, Any]) -> dict[str, Any]:
+        only = {
+            column: named(codes)
+            if column in (sheet["sample"], sheet.get("patient"))
+            else [*map(patient.removed_from, codes)]
+            for column, codes in sheet["only"].items()
+        }
+        return sheet | {"only": only} | ({"samples": subset(sheet["samples"])} if sheet.get("samples") else {})
+
+    data, excluded = settings["data"], settings["exclude"].items()
+    return settings | {
+        "description": patient.removed_from(settings["description"]),
+        "exclude": {name: patient.removed_from(reason) for name, reason in excluded if not patient.has_name(name)},
+        "data": data | {"files": named(data["files"]), "replicates": list(map(named, data["replicates"]))},
+        "clinical": subset(settings["clinical"]),
+    }
+
+
+def rewrite_log(traces: Traces, registry: Registry, draft: Path) -> None:
+    """Write the entries that change into ``draft``. A break in the chain of entries stays a break."""
+    renamed: dict[str, str] = {}
+    for path in registry.log_files():
+        entry = LogEntry.read(path)
+        changed = entry.model_copy(
+            update={
+                "previous": renamed.get(entry.previous, entry.previous),
+                "reason": traces.patient.removed_from(entry.reason),
+                # One of these digests is the patient's, and which one cannot always be told any more.
+                "samples": "" if entry.cohort in traces.cohorts else entry.samples,
+            }
+        )
+        if changed != entry:
+            changed.write(draft / path.name)
+            renamed[entry.sha256] = changed.sha256

@@ -1,0 +1,197 @@
+"""Finds everything in a study that holds a patient. It changes nothing."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.digests import file_digest
+from oncostrata._support.errors import InputError, Problems, refuse, suggest
+from oncostrata.assets.engine.declaration import SHEET
+from oncostrata.assets.shared.admission import allowed_ids, source_ids
+from oncostrata.formats.tables.containers import ParquetTable, container_of, excel_rows, worksheet_names
+from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
+from oncostrata.operations.erasure.patient import Patient, identify, linked_samples
+from oncostrata.resources.erasures import admitted
+from oncostrata.resources.lineage import audit
+from oncostrata.resources.lineage.chain import Chain
+from oncostrata.resources.lineage.samples import sample_table
+from oncostrata.resources.store import Partition, Store
+from oncostrata.samples.listing import list_samples
+from oncostrata.study.folder import Study
+
+_SEARCHED_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".html", ".yaml"}
+
+
+@dataclass(frozen=True)
+class Traces:
+    chain: Chain
+    patient: Patient
+    stored: bool
+    """False if only the user's own files hold the patient, and no run would take them."""
+    cohorts: list[str]
+    """Those that hold the patient."""
+    versions: list[Path]
+    """Those that hold the patient, and all that came from them."""
+    models: list[Path]
+    """Those whose files may hold the patient."""
+    learnt: list[Path]
+    """Those of them that learnt from the patient, if only to normalise."""
+    sheets: list[str]
+    admitted: dict[str, set[str]]
+    """Every other id of the cohorts that are to be guarded."""
+    user_files: list[Path]
+    """Outside the store, and never changed."""
+    unread: list[str]
+    """Cohorts whose own files could not be searched."""
+
+
+def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Traces | None:
+    """None if neither a cohort nor the store knows the name."""
+    chain = Chain.read(store)
+    # What an unreadable record describes cannot be searched.
+    Problems(problem for error in chain.unreadable.values() for problem in error.problems).raise_if_any()
+    stored = {folder: _ids(partition) for folder, partition in chain.partitions.items()}
+    lists = [
+        (folder, str(cohort), rows)
+        for folder in (*chain.partitions, *chain.models)
+        if (table := sample_table(chain, folder)) is not None
+        for cohort, rows in table.groupby("cohort")
+    ]
+    guarded = admitted(store)
+    known: dict[str, set[str]] = defaultdict(set, {cohort: set(ids) for cohort, ids in guarded.items()})
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    in_sheet: dict[str, set[str]] = defaultdict(set)
+    for folder, ids in stored.items():
+        known[folder.parent.name] |= ids
+        if chain.partitions[folder].manifest.asset == "clinical_table":
+            in_sheet[folder.parent.name] |= ids
+    for _, cohort, rows in lists:
+        known[cohort] |= {*rows["sample"], *rows["source"]}
+        tables[cohort].append(rows)
+    sources, unread = {}, []
+    for cohort in study.names:
+        try:
+            sources[cohort] = source_ids(study.cohort(cohort))
+        except InputError:
+            unread.append(cohort)
+            continue
+        known[cohort].update(*sources[cohort].values())
+        if clinical := study.cohort(cohort).spec.clinical:
+            in_sheet[cohort] |= sources[cohort][study.cohort(cohort).resolve(clinical.file)]
+        tables[cohort] += linked_samples(study.cohort(cohort))
+        with suppress(InputError):  # as when the row is deleted, but not yet its entry under `exclude`
+            tables[cohort].append(list_samples(study.cohort(cohort)).samples)
+    for cohort in set(only_in) - known.keys():
+        raise refuse(f"There is no cohort {cohort!r}", suggest(cohort, known))
+
+    found = {each: identify(name, known[each], tables[each], in_sheet[each]) for each in only_in or sorted(known)}
+    found = {cohort: own for cohort, own in found.items() if own.ids}
+    if not found:
+        return None
+    patient = Patient(frozenset([name]))
+    for own in found.values():
+        patient |= own
+
+    holding = {
+        folder
+        for folder, partition in chain.partitions.items()
+        if (its := found.get(folder.parent.name)) and (any(map(its.has_name, stored[folder])) or _names(partition, its))
+    }
+    sheets = _sheets(chain, holding, found, patient if not only_in else Patient())
+    after = chain.after([*holding, *sheets], through_models=False)
+    used = {
+        folder for folder, cohort, rows in lists if cohort in found and rows["sample"].map(found[cohort].has_id).any()
+    }
+    models = [folder for folder in chain.models if folder in after | used or folder.parent.name in found]
+    remaining = {
+        cohort: {each for each in ids if not found.get(cohort, Patient()).has_name(each)}
+        for cohort, ids in known.items()
+    }
+    kept = {cohort: remaining[cohort] for cohort in found}
+    alike = [cohort for cohort in known if cohort not in guarded and allowed_ids(cohort, known[cohort], kept)]
+    own_files = {
+        path
+        for cohort, its in found.items()
+        for path, ids in sources.get(cohort, {}).items()
+        if any(map(its.has_name, ids))
+    }
+    return Traces(
+        chain,
+        patient,
+        stored=bool(after or used) or any(cohort not in guarded or guarded[cohort] - kept[cohort] for cohort in found),
+        cohorts=list(found),
+        versions=sorted(after & chain.partitions.keys()),
+        models=models,
+        learnt=[folder for folder in models if chain.learnt_from(folder) & used],
+        sheets=sorted(set(sheets.values())),
+        admitted=kept | {cohort: remaining[cohort] for cohort in alike},
+        user_files=sorted({path.resolve() for path in own_files | _other_files(study, patient)}),
+        unread=unread,
+    )
+
+
+def _ids(partition: Partition) -> set[str]:
+    """Of the rows and samples that were taken or left out."""
+    manifest = partition.manifest
+    if manifest.asset not in ("clinical_table", "sample_list"):
+        return set()
+    tables = [partition.table(name) for name in ("patients", "samples", "exclusions") if name in manifest.tables]
+    return {name for table in tables for name in table.filter(items=["sample", "source"]).to_numpy().ravel()}
+
+
+def _names(partition: Partition, patient: Patient) -> bool:
+    """Even a version without inputs or tables has settings, which can name samples."""
+    settings = partition.manifest.settings
+    named = [*settings.get("exclude", ()), *(name for group in settings.get("replicates", ()) for name in group)]
+    return any(map(patient.has_name, named)) or patient.is_in(json.dumps(settings, ensure_ascii=False))
+
+
+def _sheets(chain: Chain, holding: set[Path], found: dict[str, Patient], patient: Patient) -> dict[Path, str]:
+    """The versions whose copy of a sheet holds the patient, if only in another cohort's worksheet; and its digest."""
+    copies = {folder: path for folder, each in chain.partitions.items() if (path := each.attachment(SHEET))}
+    digests = {folder: file_digest(path) for folder, path in copies.items()}
+    with_row = {
+        digests[folder]
+        for folder in holding & copies.keys()
+        if any(map(found[folder.parent.name].has_id, _ids(chain.partitions[folder])))
+    }
+    return {
+        folder: digest for folder, digest in digests.items() if digest in with_row or mentions(copies[folder], patient)
+    }
+
+
+def mentions(path: Path, patient: Patient) -> bool:
+    container = container_of(path)
+    if container == "text":
+        return patient.is_in(read_text(path))
+    if container == "parquet":
+        table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
+        return patient.is_in("\n".join(table.names)) or any(patient.is_in("\t".join(row.cells)) for row in table.rows())
+    worksheets = (excel_rows(path, name, max_cells=MAX_SHEET_CELLS) for name in worksheet_names(path))
+    return any(patient.is_in("\t".join(row.cells)) for rows in worksheets for row in rows)
+
+
+def audit_files(study: Study) -> set[Path]:
+    """What `audit` writes unless it is given another folder. Anything else beside them is the user's."""
+    return {study.folder / audit.DEFAULT_FOLDER / name for name in (audit.PAGE, audit.DATA)}
+
+
+def _other_files(study: Study, patient: Patient) -> set[Path]:
+    """Such as exports, scores and copies of the audit. The samples' files are told by their names alone."""
+    data: set[Path] = set()
+    for name in study.names:
+        with suppress(InputError):
+            data.update(path.resolve() for path in study.cohort(name).data_files())
+    tops = [path for path in study.folder.glob("[!.]*") if path.name != "store"]
+    found = set()
+    for path in filter(Path.is_file, {path for top in tops for path in (top, *top.rglob("*"))} - audit_files(study)):
+        searched = path.suffix.lower() in _SEARCHED_SUFFIXES and path.resolve() not in data
+        with suppress(InputError):
+            if patient.is_in(str(path.relative_to(study.folder))) or (searched and mentions(path, patient)):
+                found.add(path)
+    return found

@@ -1,0 +1,129 @@
+"""Finds the model in use, and the way to read new patients' files for it: to score them, or to pack both."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from oncostrata._support.errors import InputError, refuse
+from oncostrata.assays.base import Raw, assay
+from oncostrata.assets.normalization_reference import reference_names
+from oncostrata.genes.choice import GENE_CHOICE
+from oncostrata.model.card import Evidence, ModelCard, model_card
+from oncostrata.model.locked import LockedModel, Pipeline, require_files, with_standing
+from oncostrata.model.packed import packed_bytes
+from oncostrata.model.summaries import rounded
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import Study
+
+
+def predict(
+    study: Study,
+    store: Store,
+    cohort: str,
+    files: Sequence[Path],
+    *,
+    clinical: Path | None = None,
+    version: str | None = None,
+    test_dye: str | None = None,
+    sample_sheet: Path | None = None,
+) -> pd.DataFrame:
+    """A row for each sample. Naming a validation cohort reads the files as that cohort's, with its offsets."""
+    require_files(files)
+    registry = Registry(store, _trainer(study, store, cohort))
+    model = registry.model(version or _promoted(registry)).locked()
+    pipeline = _pipeline(study, registry, cohort, model)
+    scores = model.score_files(
+        files, clinical=clinical, test_dye=test_dye, pipeline=pipeline, sample_sheet=sample_sheet
+    )
+    if note := registry.erasure_note(model.version):
+        scores.attrs["notes"] = [*scores.attrs["notes"], note]
+    return with_standing(scores, _verdict(registry, model.version), registry.validation(model.version))
+
+
+def pack(study: Study, store: Store, cohort: str, version: str | None = None) -> tuple[bytes, ModelCard]:
+    """The named version, or else the promoted one, or else the newest; it reads files as `predict` would."""
+    registry = Registry(store, _trainer(study, store, cohort))
+    promotion = registry.promotion()
+    stored = registry.model(version or (promotion.version if promotion else registry.newest()))
+    model, uses = stored.locked(), registry.uses()
+    evidence = [
+        Evidence(
+            analysis=analysis,
+            cohort=name,
+            role="training" if name == registry.cohort else "validation",
+            verdict=str(verdict) + ", on simulated patients" * bool(entry.simulated),
+            uses=uses.get(name, {}).get(analysis),
+        )
+        for name, entry in registry.verdicts(model.version).items()
+        for analysis, verdict in entry.verdicts.items()
+    ]
+    pipeline = _pipeline(study, registry, cohort, model)
+    card = model_card(
+        model,
+        pipeline,
+        cohort=registry.cohort,
+        trained=stored.record.created[:10],
+        verdict=_verdict(registry, model.version),
+        objection=registry.objection(model.version),
+        validation=registry.validation(model.version),
+        evidence=evidence,
+        erasure=registry.erasure_note(model.version),
+    )
+    return packed_bytes(model, pipeline, card), card
+
+
+def _verdict(registry: Registry, version: str) -> str:
+    return "negative" if registry.objection(version) else "positive"
+
+
+def _pipeline(study: Study, registry: Registry, cohort: str, model: LockedModel) -> Pipeline:
+    return model.training if cohort == registry.cohort else _validator_pipeline(study, registry.store, cohort, model)
+
+
+def _trainer(study: Study, store: Store, cohort: str) -> str:
+    try:
+        return study.cohort(cohort).training
+    except InputError:
+        if Registry.exists(store, cohort):  # a model needs no cohort file
+            return cohort
+        raise
+
+
+def _promoted(registry: Registry) -> str:
+    if promotion := registry.promotion():
+        return promotion.version
+    raise refuse(f"Cohort {registry.cohort!r} has no promoted model", f"Run `oncostrata promote {registry.cohort}`")
+
+
+def _validator_pipeline(study: Study, store: Store, name: str, model: LockedModel) -> Pipeline:
+    cohort, trained = study.cohort(name), model.training
+    # That cohort's means and reference belong with a model only as they were when the model was validated there.
+    history = store.history("predictions", name)
+    predicted = next((each for each in history if each.manifest.model_version == model.version), None)
+    if predicted is None or predicted.manifest.settings["align"] != cohort.spec.data.align:
+        cause = f"Model {model.version} has not been validated on {name!r} with `align: {cohort.spec.data.align}`"
+        raise refuse(cause, f"Run `oncostrata run {name}`, which validates the newest model, and promote that")
+    matrix = store.upstream(predicted, "normalized_matrix")
+    reference, data, read_raw = dict(trained.reference), cohort.spec.data, matrix
+    # The cohort file may have changed since, and its reference is the one that the validation used.
+    if ("normalization_reference", name) not in {(read.asset, read.cohort) for read in matrix.manifest.inputs}:
+        data = data.model_copy(update=trained.spec.data.model_dump(include=set(data.assay.fitting_keys)))
+    else:
+        read_raw = fitted = store.upstream(matrix, "normalization_reference")
+        reference = {table: fitted.table(table) for table in reference_names(fitted.manifest.tables)}
+    reference |= {
+        table: matrix.table(table) for table in ("profile", "limits", GENE_CHOICE) if table in matrix.manifest.tables
+    }
+    if hasattr(method := assay(data.kind), "scanner_reference"):
+        raw = store.upstream(read_raw, "raw_intensities")
+        reference |= method.scanner_reference(Raw(raw.table, raw.parts("intensities")))
+    offsets = pd.DataFrame() if data.align == "none" else predicted.table("offsets").set_index("feature")
+    return Pipeline(
+        cohort.spec.model_copy(update={"data": data}),
+        rounded(reference),
+        cohort.resolve(data.layout_file) if data.layout_file else None,
+        offsets.get("cohort_mean"),
+        offsets.get("cohort_sd"),
+    )

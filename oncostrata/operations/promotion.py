@@ -1,0 +1,23 @@
+"""Promotion, for the command and the UI's job alike."""
+
+from oncostrata._support.errors import listed, refuse
+from oncostrata.resources.registry import Registry
+from oncostrata.resources.store import Store
+from oncostrata.study.folder import Study
+
+
+def promote(
+    study: Study, store: Store, cohort: str, version: str | None, *, reason: str, who: str, unvalidated: bool
+) -> str:
+    """Returns what to tell the user."""
+    if not Registry.exists(store, cohort) and (trainer := study.cohort(cohort).spec.validates):
+        raise refuse(f"Cohort {cohort!r} has no trained model: it validates {trainer!r}", f"Promote {trainer!r}")
+    registry = Registry(store, cohort)
+    entry = registry.promote(version, reason=reason, who=who, unvalidated=unvalidated)
+    told = f"Model {entry.version} of {cohort} is now in use" + (", unvalidated." if entry.unvalidated else ".")
+    expected = [*study.validators(cohort), *study.broken_validators(cohort)]
+    if awaited := [name for name in expected if name not in registry.verdicts(entry.version)]:
+        told += f"\nWarning: it has no verdict from {listed(awaited)}. `oncostrata run` validates the newest model."
+    if note := registry.erasure_note(entry.version):
+        told += f"\nWarning: {note}"
+    return told

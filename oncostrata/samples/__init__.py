@@ -1,0 +1,1 @@
+"""Which file or column holds each of a cohort's samples."""

@@ -1,1 +1,0 @@
-"""A published signature in place of a learner: what every analysis shares of it. See docs/signatures.md."""

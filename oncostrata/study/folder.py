@@ -1,0 +1,233 @@
+"""A study folder: its settings and its cohorts. Nothing here imports numpy or opens a data file."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from oncostrata._support.errors import InputError, Problem, Problems, refuse, suggest
+from oncostrata._support.fields import Conflict
+from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.study import StudyFile
+from oncostrata.study.settings.validation import validate
+from oncostrata.study.settings.yaml_file import YamlFile
+
+COHORT_FILE = "cohort.yaml"
+STUDY_FILE = "study.yaml"
+
+# A name becomes a folder of the store and a partition key, so it holds no separator and no `..`.
+_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9_-])?")
+
+
+def cohort_path(folder: Path, text: str) -> Path:
+    return folder / os.path.expanduser(text)  # noqa: PTH111 (Path.expanduser fails on `~$book.xlsx`)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    name: str
+    path: Path
+    """The cohort file."""
+    spec: CohortFile
+
+    @property
+    def training(self) -> str:
+        """The cohort that this one validates, or else its own name."""
+        return self.spec.validates or self.name
+
+    def resolve(self, text: str) -> Path:
+        """A path as the cohort file gives it: relative to that file, or absolute."""
+        return cohort_path(self.path.parent, text)
+
+    def data_files(self) -> list[Path]:
+        """The scanner files, or the one matrix."""
+        return sorted(map(self.resolve, self.data_names()))
+
+    def data_names(self) -> list[str]:
+        """The same files as text, relative or absolute as the cohort file has them."""
+        data = self.spec.data
+        if data.sheet:
+            return [data.sheet.clinical.file]
+        if data.file:
+            if not self.resolve(data.file).is_file():
+                raise refuse(f"There is no file {data.file!r}", _PATH_REMEDY, file=self.path, place="data.file")
+            return [data.file]
+        # A wide glob also catches the cohort's other files.
+        others = (COHORT_FILE, *self.spec.supporting_files)
+        not_arrays = {os.path.normpath(self.resolve(name)) for name in others}
+        names: dict[str, str] = {}
+        problems = Problems()
+        for pattern in data.files:
+            found = {os.path.normpath(self.resolve(name)): name for name in self._matches(pattern)}
+            if not found.keys() - not_arrays:
+                folder = self.resolve(pattern).is_dir()
+                remedy = f"It is a folder: write {pattern.rstrip('/')}/*" if folder else _PATH_REMEDY
+                problems.append(Problem(f"No file matches {pattern!r}", remedy, self.path, "data.files"))
+            names = found | names
+        problems.raise_if_any()
+        return sorted(name for path, name in names.items() if path not in not_arrays)
+
+    def _matches(self, pattern: str) -> list[str]:
+        if self.resolve(pattern).is_file():
+            return [pattern]
+        expanded = os.path.expanduser(pattern)  # noqa: PTH111
+        names = glob.glob(expanded, root_dir=self.path.parent, recursive=True)  # noqa: PTH207 (patterns may be absolute)
+        return [name for name in names if not self.resolve(name).is_dir()]
+
+
+_PATH_REMEDY = "Paths start from the cohort file's folder, and letter case counts"
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    settings: StudyFile
+    _cohorts: dict[str, Cohort | InputError]
+    folder_problems: tuple[Problem, ...] = ()
+    """Problems that belong to no cohort in `names`."""
+
+    @property
+    def names(self) -> list[str]:
+        """Every cohort, broken ones too."""
+        return list(self._cohorts)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The problems of the folder and of every cohort file."""
+        broken = [entry for entry in self._cohorts.values() if isinstance(entry, InputError)]
+        return [*self.folder_problems, *(problem for error in broken for problem in error.problems)]
+
+    def cohort(self, name: str) -> Cohort:
+        if name not in self._cohorts:
+            raise refuse(f"There is no cohort {name!r}", suggest(name, self.names), file=self.folder / "cohorts")
+        if isinstance(entry := self._cohorts[name], InputError):
+            raise InputError(*entry.problems)
+        return entry
+
+    def validators(self, name: str) -> list[str]:
+        """The cohorts that validate this one, less any that are broken."""
+        return [cohort.name for cohort in self._sound() if cohort.spec.validates == name]
+
+    def broken_validators(self, name: str) -> list[str]:
+        """The broken cohorts whose files name this one under ``validates``: a slip must not drop their evidence."""
+        line = re.compile(rf"^\s*validates\s*:\s*['\"]?{re.escape(name)}(?![\w.-])".encode(), re.MULTILINE)
+        broken = (each for each, entry in self._cohorts.items() if isinstance(entry, InputError))
+        files = {each: self.folder / "cohorts" / each / COHORT_FILE for each in broken}
+        return [each for each, path in files.items() if path.is_file() and line.search(path.read_bytes())]
+
+    def sharers(self, name: str) -> list[str]:
+        """The cohorts that name this one under ``shared_with``, less any that are broken."""
+        return [cohort.name for cohort in self._sound() if name in cohort.spec.data.shared_with]
+
+    def require_not_a_source(self, output: Path) -> None:
+        """A cohort's sheet or matrix may be the only copy."""
+        for cohort in self._sound() if output.exists() else ():
+            names = (cohort.spec.data.file, *cohort.spec.supporting_files)
+            if output.resolve() in {cohort.resolve(name).resolve() for name in names if name}:
+                cause = f"The output would overwrite an input of cohort {cohort.name!r}"
+                raise refuse(cause, "Choose another file for -o", file=output)
+
+    def _sound(self) -> list[Cohort]:
+        return [entry for entry in self._cohorts.values() if isinstance(entry, Cohort)]
+
+
+def require_cohort_name(name: str, *, file: Path | None = None) -> None:
+    if not _NAME.fullmatch(name):
+        remedy = "Use up to 64 letters, digits, hyphens, underscores and single dots, starting with a letter or digit"
+        raise refuse(f"{name!r} cannot be a cohort's name", remedy, file=file)
+
+
+def load_study(folder: Path | str) -> Study:
+    """Raises only if the folder or ``study.yaml`` is at fault: a broken cohort file fails when it is asked for."""
+    folder = Path(folder).resolve()
+    if not folder.is_dir():
+        raise refuse(
+            "There is no such study folder", "Check the path, or start one with `oncostrata init`", file=folder
+        )
+    settings = validate(StudyFile, YamlFile(folder / STUDY_FILE)) if (folder / STUDY_FILE).exists() else StudyFile()
+    problems = Problems()
+    if (folder / "study.yml").exists() and not (folder / STUDY_FILE).exists():
+        raise refuse("This file would be ignored", f"Rename it to {STUDY_FILE}", file=folder / "study.yml")
+
+    files: dict[str, YamlFile] = {}
+    cohorts: dict[str, Cohort | InputError] = {}
+    for home in sorted({path.parent for path in folder.glob("cohorts/[!.]*/[Cc]ohort.y*ml*")}):
+        with problems.gathering():
+            require_cohort_name(home.name, file=home)
+            try:
+                files[home.name] = _cohort_file(home)
+                cohorts[home.name] = Cohort(home.name, home / COHORT_FILE, validate(CohortFile, files[home.name]))
+            except InputError as error:
+                cohorts[home.name] = error
+    if not cohorts and not problems:
+        remedy = "Start one with `oncostrata init`, or name the study with --study"
+        problems.append(Problem(f"There is no cohorts/<name>/{COHORT_FILE} here", remedy, folder))
+
+    for name, entry in (alone := dict(cohorts)).items():
+        if not isinstance(entry, Cohort):
+            continue
+        if conflicts := [*_validation_conflicts(entry.spec, alone), *_sharing_conflicts(entry, list(alone))]:
+            cohorts[name] = InputError(*(files[name].problem(key.split("."), *told) for key, *told in conflicts))
+        elif entry.spec.validates and isinstance(training := alone[entry.training], Cohort):
+            cohorts[name] = _inheriting(entry, training)
+    return Study(folder, settings, cohorts, tuple(problems))
+
+
+def _inheriting(validator: Cohort, training: Cohort) -> Cohort:
+    """A validator that sets no ``gene_names`` or ``min_coverage`` takes its training cohort's."""
+    ours, theirs = validator.spec.data, training.spec.data
+    taken: dict[str, object] = {"min_coverage": theirs.min_coverage}
+    if theirs.gene_names and theirs.features == ours.features == "genes":
+        taken["gene_names"] = os.path.normpath(cohort_path(Path("..", training.name), theirs.gene_names))
+    data = ours.model_copy(update={key: value for key, value in taken.items() if key not in ours.model_fields_set})
+    return replace(validator, spec=validator.spec.model_copy(update={"data": data}))
+
+
+def _sharing_conflicts(cohort: Cohort, names: list[str]) -> Iterator[Conflict]:
+    others = [name for name in names if name != cohort.name]
+    for name in cohort.spec.data.shared_with:
+        if name not in others:
+            yield Conflict("data.shared_with", f"There is no other cohort {name!r}", suggest(name, others))
+
+
+def _cohort_file(home: Path) -> YamlFile:
+    if not (home / COHORT_FILE).exists():
+        raise refuse(f"The folder has no {COHORT_FILE}", "Give its cohort file exactly that name", file=home)
+    file = YamlFile(home / COHORT_FILE)
+    train = file.content.get("train") if isinstance(file.content, dict) else None
+    if isinstance(train, dict):
+        train.update({analysis: {} for analysis, settings in train.items() if settings is None})
+    return file
+
+
+def _validation_conflicts(spec: CohortFile, cohorts: dict[str, Cohort | InputError]) -> Iterator[Conflict]:
+    """Why a cohort cannot validate the one that it names."""
+    if not (name := spec.validates):
+        return
+    trained = [other for other, entry in cohorts.items() if isinstance(entry, Cohort) and entry.spec.train]
+    training = cohorts.get(name)
+    if training is None:
+        yield Conflict("validates", f"There is no training cohort {name!r}", suggest(name, trained))
+    elif isinstance(training, InputError):
+        yield Conflict("validates", f"The cohort file of {name!r} has problems", "Mend those first")
+    elif name not in trained:
+        yield Conflict("validates", f"The cohort {name!r} trains nothing", "Name a cohort that has `train`")
+    else:
+        yield from spec.lacks(training.spec.train.analyses)
+        if spec.data.kind == training.spec.data.kind:
+            yield from spec.data.assay.validator_conflicts(spec.data, training.spec.data)
+        if training.spec.model_covariates:
+            yield from _covariate_conflicts(spec, training)
+
+
+def _covariate_conflicts(spec: CohortFile, training: Cohort) -> Iterator[Conflict]:
+    if not (spec.clinical and training.spec.clinical):
+        return
+    for name, theirs in training.spec.clinical.covariates.items():
+        ours = spec.clinical.covariates.get(name)
+        kind = f"with the levels {', '.join(theirs.levels)}" if theirs.levels else "as a number"
+        if ours is None or bool(ours.levels) != bool(theirs.levels):
+            cause = f"The model of {training.name!r} uses the covariate {name!r} {kind}"
+            yield Conflict(f"clinical.covariates.{name}", cause, "Declare it here in the same way, under that name")

@@ -1,0 +1,160 @@
+"""A cohort file, ``cohorts/<name>/cohort.yaml``.
+
+``python -m oncostrata.study.settings.cohort > docs/cohort.schema.json`` publishes its schema for editors.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    WithJsonSchema,
+    model_serializer,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+
+from oncostrata._support.fields import LIST_SCHEMA, SCALAR_SCHEMA, Conflict, Name, Section
+from oncostrata._support.settings import Settings, replace_fields
+from oncostrata.study import plugins
+from oncostrata.study.settings.clinical import ClinicalSpec
+from oncostrata.study.settings.data import DataSpec, DyeColumn, SheetSource
+
+__all__ = ["ClinicalSpec", "CohortFile", "DataSpec", "DyeColumn", "TrainSpec", "json_schema"]
+
+NO_REASON = "excluded in the cohort file"
+
+
+class TrainSpec(Settings):
+    """A key for each registered analysis."""
+
+    @property
+    def analyses(self) -> dict[str, Any]:
+        """The settings of each analysis to train, by its name."""
+        return {name: settings for name, settings in self if settings is not None}
+
+    def __bool__(self) -> bool:
+        return bool(self.analyses)
+
+    @model_serializer(mode="wrap")
+    def _omit_untrained(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        # In YAML a bare key asks for the analysis, so a dump must not list the others as null.
+        return {name: settings for name, settings in serialize(self).items() if settings is not None}
+
+
+def _with_reasons(excluded: Any) -> Any:
+    if isinstance(excluded, str):
+        excluded = [excluded]
+    if isinstance(excluded, list | tuple):
+        entries = (entry if isinstance(entry, dict) else {str(entry): None} for entry in excluded)
+        excluded = {sample: reason for entry in entries for sample, reason in entry.items()}
+    if isinstance(excluded, dict):
+        return {sample: reason or NO_REASON for sample, reason in excluded.items()}
+    return excluded
+
+
+Excluded = Annotated[
+    dict[Name, Name],
+    BeforeValidator(_with_reasons),
+    WithJsonSchema({"anyOf": [SCALAR_SCHEMA, LIST_SCHEMA, {"type": "object"}]}),
+]
+
+
+class CohortFile(Section):
+    description: str = ""
+    """A line about the cohort, for the reports."""
+    simulated: bool = False
+    """Marks simulated data as such in the reports."""
+    design: Literal["randomised", "observational"] | None = None
+    """How the treatment was assigned; needed by an analysis that compares arms."""
+    data: DataSpec
+    """The arrays."""
+    clinical: ClinicalSpec | None = None
+    """The patients. Without it a cohort is only normalised and checked."""
+    exclude: Excluded = Field(default_factory=dict)
+    """Samples to leave out: each id with its reason, or a list of ids."""
+    train: TrainSpec = Field(default_factory=TrainSpec)
+    """The analyses to train on this cohort."""
+    validates: Name | None = None
+    """Instead of `train`: the cohort whose locked models are tested on this one."""
+
+    @model_validator(mode="after")
+    def _find_shared_table(self) -> Self:
+        data, sheet = self.data, self.clinical
+        if sheet and data.assay.reads_sheet:
+            object.__setattr__(self, "data", data.reading(SheetSource(sheet, self.exclude, bool(self.train))))
+        if sheet and data.file and data.samples_in == "rows":
+            other_worksheet = sheet.worksheet and data.worksheet and sheet.worksheet != data.worksheet
+            if os.path.normpath(data.file) == os.path.normpath(sheet.file) and not other_worksheet:
+                object.__setattr__(self, "data", data.in_sheet(sheet.named_columns))
+        return self
+
+    def conflicts(self) -> Iterator[Conflict]:
+        if self.train and self.validates:
+            yield Conflict("validates", "A cohort cannot both train and validate", "Remove `train` or `validates`")
+        if self.data.shared_with and not self.train:
+            remedy = "Move it to the training cohort's file, and name this cohort there"
+            yield Conflict("data.shared_with", "`shared_with` is for a cohort that trains", remedy)
+        if isinstance(self.data.test_dye, DyeColumn) and not self.clinical:
+            yield Conflict("data.test_dye", "A column of dyes needs a sheet", "Add `clinical` with `file` and `sample`")
+        yield from self.data.assay.cohort_conflicts(self)
+        yield from self.lacks(self.train.analyses)
+
+    @property
+    def sheet_files(self) -> list[str]:
+        """The clinical sheet, and the one that links samples to patients."""
+        return [sheet.file for sheet in (self.clinical, self.clinical and self.clinical.samples) if sheet]
+
+    @property
+    def supporting_files(self) -> list[str]:
+        """Every file that it names, besides those with the samples' values."""
+        data, analyses = self.data, self.train.analyses
+        of_analyses = (file for name, its in analyses.items() for file in plugins.ANALYSES[name].files(its))
+        return list(filter(None, (data.layout_file, data.annotation, data.gene_names, *self.sheet_files, *of_analyses)))
+
+    @property
+    def model_covariates(self) -> tuple[str, ...]:
+        """The covariates that a model trained on this cohort needs of each patient."""
+        used = any(plugins.ANALYSES[name].uses_covariates for name in self.train.analyses)
+        return tuple(self.clinical.covariates) if used and self.clinical else ()
+
+    def lacks(self, analyses: Iterable[str]) -> Iterator[Conflict]:
+        """What these analyses need of a cohort, in training or in validation, and this one does not declare."""
+        for analysis in analyses:
+            if absent := [key for key in plugins.ANALYSES[analysis].needs if not getattr(self.clinical, key, None)]:
+                keys = ", ".join(f"clinical.{key}" for key in absent)
+                yield Conflict("clinical", f"The analysis {analysis} needs {keys}", "Declare the column and its codes")
+            if plugins.ANALYSES[analysis].needs_design and not self.design:
+                yield Conflict(
+                    "design",
+                    f"The analysis {analysis} needs to know how treatment was assigned",
+                    "Add `design: randomised` or `design: observational`",
+                )
+
+
+def _adopt_analyses() -> None:
+    fields = {}
+    for name, spec in plugins.ANALYSES.items():
+        optional: Any = spec.settings | None
+        fields[name] = FieldInfo(
+            annotation=optional, default=None, description=f"{spec.summary} With no value, the defaults."
+        )
+    replace_fields(TrainSpec, fields)
+    CohortFile.model_rebuild(force=True)
+
+
+plugins.observe(_adopt_analyses)
+
+
+def json_schema() -> dict[str, Any]:
+    """The cohort file's JSON schema, with which an editor completes and checks keys."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | CohortFile.model_json_schema() | {"title": "Oncostrata cohort file"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

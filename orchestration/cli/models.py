@@ -1,0 +1,63 @@
+"""`models` and `promote`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
+
+Cohort = Annotated[str, typer.Argument(metavar="COHORT")]
+
+
+def models(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
+    """List the locked models with their verdicts, and how often each validation cohort was used."""
+    from oncostrata._support.errors import refuse, suggest
+    from oncostrata.resources.registry import Registry
+
+    _, store = open_study(study, needs_cohorts=False)
+    registries = {registry.cohort: registry for registry in Registry.every(store)}
+    if not registries:
+        say("No model has been trained yet.")
+    for name in cohorts or registries:
+        if name not in registries:
+            raise refuse(f"Cohort {name!r} has no models", suggest(name, registries))
+        registry = registries[name]
+        promotion = registry.promotion()
+        say(name)
+        for model in registry.models():
+            version = model.record.version
+            in_use = "  promoted" if promotion and promotion.version == version else ""
+            say(f"  {version}  trained {_time(model.record.created)}{in_use}  {registry.validation(version)}")
+            if note := registry.erasure_note(version):
+                say(f"    {note}")
+            for cohort, entry in registry.verdicts(version).items():
+                role = "training" if cohort == name else f"validation in {cohort}"
+                for analysis, verdict in entry.verdicts.items():
+                    say(f"    {role}, {analysis}: {verdict}" + f"\n      {verdict.meaning}" * bool(verdict.meaning))
+        for cohort, uses in registry.uses().items():
+            counts = [f"{count} time{'s' * (count > 1)} for {analysis}" for analysis, count in uses.items()]
+            say(f"  The samples of validation cohort {cohort} have been used {' and '.join(counts)}.")
+        for entry in registry.log():
+            if entry.kind == "promotion":
+                notes = " (unvalidated)" * entry.unvalidated + (f": {entry.reason}" if entry.reason else "")
+                say(f"  {_time(entry.created)}: {entry.who} promoted {entry.version}{notes}")
+
+
+def _time(stamp: str) -> str:
+    return f"{stamp[:10]} {stamp[11:19]} UTC"
+
+
+def promote(
+    cohort: Cohort,
+    version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="By default the newest.")] = None,
+    reason: Annotated[str, typer.Option(help="Why, for the record.")] = "",
+    who: Annotated[str, typer.Option(help="By default your login name.")] = "",
+    unvalidated: Annotated[bool, typer.Option("--unvalidated", help="Even without a positive verdict.")] = False,
+    study: StudyOption = Path(),
+) -> None:
+    """Choose the model in use. Promoting an older version is the rollback."""
+    from oncostrata.operations import promotion
+
+    loaded, store = open_study(study, needs_cohorts=False)
+    say(promotion.promote(loaded, store, cohort, version, reason=reason, who=who, unvalidated=unvalidated))
