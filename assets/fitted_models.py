@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -74,7 +75,11 @@ def _version(step: Step, locked: dict[str, Locked], before: ModelRecord | None) 
         == data_digest([locked, _contents(step.input_versions())])
     ):
         return before.version
-    return data_digest([locked, settings, [[read.asset, read.tables] for read in step.input_versions()]])[:12]
+    return model_version(locked, settings, step.input_versions())
+
+
+def model_version(locked: dict[str, Locked], settings: dict[str, Any], inputs: list[InputVersion]) -> str:
+    return data_digest([locked, settings, [[read.asset, read.tables] for read in inputs]])[:12]
 
 
 def _contents(inputs: list[InputVersion]) -> dict[str, dict[str, str | None]]:

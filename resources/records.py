@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -80,12 +80,17 @@ class InputVersion(BaseModel):
     """Whether every table was read, so that a new one counts as a change too."""
 
 
-Pin = InputVersion  # its released name
-
-
 class CheckOutcome(BaseModel):
     passed: bool
     text: str
+    tested: bool = True
+    """False if the check had nothing to look at. It then raises no alarm, but must not be shown as passed."""
+
+    @property
+    def result(self) -> Literal["passed", "failed", "not tested"]:
+        if not self.tested:
+            return "not tested"
+        return "passed" if self.passed else "failed"
 
 
 class Manifest(Record):

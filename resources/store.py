@@ -72,8 +72,6 @@ class Partition:
         own = self.manifest
         return InputVersion(asset=own.asset, cohort=own.cohort, version=own.version, manifest_sha256=own.sha256)
 
-    pin = as_input  # its released name
-
 
 class Store:
     def __init__(self, folder: Path) -> None:

@@ -124,3 +124,7 @@ def deferred(path: str, *first: Any) -> Callable[..., Any]:
 
 def outcome(problem: str | None, otherwise: str) -> CheckOutcome:
     return CheckOutcome(passed=not problem, text=problem or otherwise)
+
+
+def not_tested(reason: str) -> CheckOutcome:
+    return CheckOutcome(passed=True, tested=False, text=f"Not tested. {reason}")

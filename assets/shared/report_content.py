@@ -72,7 +72,7 @@ def report_content(
         duplicates=normalized.table("duplicates"),
         shift=predicted.table("shift") if predicted.has("shift") else None,
         confounding=result.tables.get("confounding"),
-        checks=[(name, check.passed, check.text) for name, check in checks.items()],
+        checks=[(name, check.result, check.text) for name, check in checks.items()],
         ma_points=normalized.table("ma_points") if normalized.has("ma_points") else None,
         model_version=model.record.version if model else None,
         comparison=comparison,

@@ -27,8 +27,8 @@ def cohort_report(content: ReportContent) -> str:
             content=content,
             assay=plugins.ASSAYS[content.kind].title,
             checks=[
-                (name.replace("_", " ").replace("array", content.unit).capitalize(), passed, text)
-                for name, passed, text in content.checks
+                (name.replace("_", " ").replace("array", content.unit).capitalize(), result, text)
+                for name, result, text in content.checks
             ],
             repeated_pairs=_repeated_pairs(content),
             external=external_sections(content.external) if content.external else ("", ""),

@@ -83,8 +83,8 @@ class ReportContent:
     duplicates: pd.DataFrame | None = None
     shift: pd.DataFrame | None = None
     confounding: pd.DataFrame | None = None
-    checks: Sequence[tuple[str, bool, str]] = ()
-    """Name, whether it passed, and what it found."""
+    checks: Sequence[tuple[str, str, str]] = ()
+    """Name, result ("passed", "failed" or "not tested"), and what it found."""
     ma_points: pd.DataFrame | None = None
     model_version: str | None = None
     validation: str = ""

@@ -24,9 +24,9 @@ COMMAND = [sys.executable, "-P", "-m", "oncostrata.orchestration"]
 
 
 def cli(study, *arguments, status=0):
-    """Run a command in this process, and return all that it printed."""
+    """Run a command in this process, and return all that it printed. `score` needs no study."""
     printed = io.StringIO()
-    argv = ["oncostrata", *map(str, arguments), "--study", str(study)]
+    argv = ["oncostrata", *map(str, arguments), *(["--study", str(study)] if study else [])]
     with mock.patch("sys.argv", argv), contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         try:
             main()

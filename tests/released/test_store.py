@@ -1,60 +1,62 @@
-"""The committed store of format 1 under today's code."""
+"""What each release stored, under today's code. The fixtures are simulated, and are never written again."""
 
 import json
-import shutil
 
+import pandas as pd
 import pytest
 
-from tests.platform.studies import cli, copied, current, due, states, update, without_pictures
+from oncostrata.assets.engine.fingerprints import model_settings
+from oncostrata.assets.fitted_models import model_version
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.resources.registry import Registry
+from tests.platform.studies import cli, copied, due, manifests, states, update, without_pictures
 from tests.released.surface import FORMAT_1, NAMES, tables, write_study
+from validation.release_fixture import FILES
 
-REVISED = {
-    ("cross_validation", "trial"),
-    ("validation_reports", "trial"),
-    ("validation_reports", "gastric"),
-}
-"""The partitions that a later release really computes otherwise. Add to it only with the revision that does so."""
+RELEASE = FORMAT_1.with_name("release-483ba90")
+each_store = pytest.mark.parametrize("fixture", [FORMAT_1, RELEASE], ids=lambda path: path.name)
 
 
-def model_versions(study):
-    return {path.parent.name: path.name for path in study.glob("store/models/*/[!_]*")}
+@each_store
+def test_a_released_store_opens_whole_and_passes_its_audit(fixture, tmp_path):
+    study = copied(fixture, tmp_path / "study")
+    assert "passed" in cli(study, "audit")
+    stored = manifests(study)
+    reasons = [state.reason for key, state in states(study).items() if key in stored and not state.current]
+    assert [reason for reason in reasons if "its code changed: " not in reason and "is stale" not in reason] == []
 
 
-@pytest.fixture
-def released(tmp_path):
-    return copied(FORMAT_1, tmp_path / "study")
+def assert_same_scores(path, cohort):
+    released, today = pd.read_parquet(RELEASE / f"scores/{cohort}.parquet"), pd.read_parquet(path)
+    numbers = released.select_dtypes("number").columns
+    assert len(numbers) > 0
+    pd.testing.assert_frame_equal(today[["sample", *numbers]], released[["sample", *numbers]], rtol=1e-6, atol=1e-9)
 
 
-def test_only_what_was_revised_is_stale_and_says_why(released):
-    assert due(released) == REVISED
-    assert states(released)["cross_validation", "trial"].reason.startswith("its code changed: a permutation")
+@pytest.mark.parametrize("cohort", FILES)
+def test_promoted_and_packed_models_give_the_scores_that_they_gave(cohort, tmp_path):
+    study = copied(RELEASE, tmp_path / "study")
+    home = study / "cohorts" / cohort
+    new = [*sorted(home.glob(FILES[cohort])), "--clinical", home / "clinical.csv"]
+    cli(study, "predict", cohort, *new, "-o", tmp_path / "predicted.parquet")
+    assert_same_scores(tmp_path / "predicted.parquet", cohort)
+    cli(None, "score", study / f"packs/{cohort}.zip", *new, "-o", tmp_path / "scored.parquet")
+    assert_same_scores(tmp_path / "scored.parquet", cohort)
 
 
 @without_pictures()
-def test_every_stored_table_is_reproduced_from_the_source_files(released):
-    assert "Recomputed 24 partitions: the same tables." in cli(released, "audit", "--reproduce")
-
-
-def test_bringing_it_up_to_date_keeps_every_name_and_every_models_version(tmp_path):
+def test_one_run_renews_a_released_store_and_keeps_every_name(tmp_path):
     study = write_study(tmp_path / "study")
-    recomputed = update(study)
-    assert {
-        key for key in recomputed if key[1] in ("trial", "gastric") and not current(study, *key).manifest.empty
-    } == REVISED | {("meta_analysis", "trial"), ("meta_analysis", "gastric")}  # each has gained a validator
+    update(study)
+    assert due(study) == set()
     assert sorted(set(json.loads(NAMES.read_text())["tables"]) - set(tables(study))) == []
-    assert len(list(study.glob("store/models/*/[!_]*"))) == len(model_versions(FORMAT_1)) + 1  # the new cohort's
+    assert "the same tables" in cli(study, "audit", "--reproduce")
 
 
-def test_a_models_version_is_still_the_digest_of_its_parameters_settings_and_data(released):
-    """Were the models fitted again, rounding on another processor could change them; so their tables are kept."""
-    from oncostrata._support.digests import data_digest
-    from oncostrata.assets.engine.fingerprints import model_settings
-    from oncostrata.orchestration.cli.options import open_study
-    from oncostrata.resources.registry import Registry
-
-    study, store = open_study(released)
-    shutil.rmtree(store.folder / "_versions")
-    for cohort, version in model_versions(FORMAT_1).items():
+@each_store
+def test_a_models_version_is_still_the_digest_of_its_parameters_settings_and_data(fixture, tmp_path):
+    study, store = open_study(copied(fixture, tmp_path / "study"))
+    for folder in store.folder.glob("models/*/[!_]*"):
+        cohort, version = folder.parent.name, folder.name
         record = Registry(store, cohort).model(version).record
-        read = [[read.asset, read.tables] for read in record.inputs]
-        assert data_digest([record.analyses, model_settings(study, study.cohort(cohort)), read])[:12] == version
+        assert model_version(record.analyses, model_settings(study, study.cohort(cohort)), record.inputs) == version

@@ -55,7 +55,10 @@ def full_content(mark=""):
         duplicates=quality.find_duplicates(matrix),
         shift=quality.feature_shift(matrix + 1, profile, matrix.index[:12]),
         confounding=quality.confounding(patients, {}),
-        checks=[("array_quality", False, f"{samples[3]} stands out."), ("model_features", True, "All are present.")],
+        checks=[
+            ("array_quality", "failed", f"{samples[3]} stands out."),
+            ("model_features", "passed", "All are present."),
+        ],
         model_version="v2",
         comparison=pd.DataFrame({"": ["Features"], "New model": ["12"], "Promoted model": ["9"]}),
         promoted_version="v1",

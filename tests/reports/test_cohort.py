@@ -134,7 +134,7 @@ def test_the_summary_of_a_cohort_worked_by_hand():
 
 
 def test_no_backtick_shows_even_in_a_message_that_is_cut_short(content):
-    checks = [("array_quality", False, "x" * 595 + " `exclude` them")]
+    checks = [("array_quality", "failed", "x" * 595 + " `exclude` them")]
     exclusions = pd.DataFrame({"sample": ["X"], "reason": ["under `exclude`"]})
     page = cohort_report(replace(content, checks=checks, notes=["See `only`"], exclusions=exclusions))
     assert "`" not in page

@@ -1,13 +1,11 @@
 """The classifier on expression: gains and losses counted apart, and the chip's controls left out."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
-from oncostrata.analyses.two_stage.revisions import had_no_controls
 
 from oncostrata import TwoStageClassifier
-from oncostrata.analyses.two_stage import cross_validate, filter_features
+from oncostrata.analyses.two_stage.analysis import cross_validate, filter_features
 from oncostrata.analyses.two_stage.report import figures, tables
 from oncostrata.importing.discovery import Found
 from oncostrata.importing.template import cohort_text
@@ -29,7 +27,7 @@ def test_a_gene_that_is_high_in_one_class_and_low_in_the_other_needs_directions(
     assert tables.coefficients(stored["fitted_models/two_stage"])["Odds ratio"].tolist() == ["", "not estimable"]
 
 
-def test_controls_are_never_used_and_only_cohorts_with_some_become_stale():
+def test_controls_are_never_used():
     values, labels = simulate(0, genes=40)
     data = cohort(values, labels)
     data = replace(data, matrix=data.matrix.rename(index={f"G{number}": f"AFFX-{number}" for number in range(4)}))
@@ -39,9 +37,6 @@ def test_controls_are_never_used_and_only_cohorts_with_some_become_stale():
     assert all(table.equals(without[name]) for name, table in cross_validate(data, UNTESTED).items())
     classifier = TwoStageClassifier(reproducibility_filter=False).fit(data.matrix.T, labels)
     assert set(data.matrix.index[classifier.genes_]) == planted
-    trainer = SimpleNamespace(spec=SimpleNamespace(train=SimpleNamespace(analyses={"two_stage": UNTESTED})))
-    assert not had_no_controls(trainer, lambda name: data.matrix.reset_index())
-    assert had_no_controls(trainer, lambda name: data.matrix[4:].reset_index())
 
 
 def test_the_legend_counts_what_the_summary_counts():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
-from oncostrata.analyses.two_stage import filter_features
+from oncostrata.analyses.two_stage.analysis import filter_features
 from oncostrata.methods.two_stage.genes import Moments, frequency_cutoffs, select_genes
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from tests.two_stage.cohorts import PLANTED, cohort, simulate

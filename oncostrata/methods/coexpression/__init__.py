@@ -1,4 +1,4 @@
-"""A learner that borrows strength within groups of co-expressed genes. docs/methods/coexpression.md explains the method.
+"""A learner that borrows strength within groups of co-expressed genes, as docs/methods/coexpression.md explains.
 
 The steps in order: `dictionary` (blind to the outcome), `scores`, `weights`, `pruning` and `learner`. `groups` arranges
 a model's genes for a reader, and `components` serves the score test.
