@@ -137,7 +137,7 @@ REFUSALS = [
     (genepix().replace("3\t14", "3\t2000000000"), "2,000,000,000 columns.*limit of 2,000"),
     (genepix().replace("3\t14", "2000000000\t14"), "header records.*limit"),
     (agilent().replace("\t12\t3\n", "\t100000\t100000\n", 1), "10,000,000,000 spots.*limit"),
-    (genepix() + "\n" * table.MAX_SPOTS, "lines, past the limit"),
+    (genepix() + "\n" * table.MAX_SPOTS, "limit of 5,000,000 lines"),
     (genepix() + "x" * 200_000, "characters in one line, past the limit"),
 ]
 

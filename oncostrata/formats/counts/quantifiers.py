@@ -19,6 +19,8 @@ from oncostrata.formats.tables.rows import Row, bare, find_separator, lines_of, 
 STRANDS = ("unstranded", "forward", "reverse")
 """STAR's three columns of counts, in its order."""
 MAX_CELLS = 50_000_000
+MAX_SAMPLE_BYTES = 256 << 20
+MAX_SAMPLE_LINES = 5_000_000
 FEATURECOUNTS_COLUMNS = ("geneid", "chr", "start", "end", "strand", "length")
 """Those besides the samples'."""
 

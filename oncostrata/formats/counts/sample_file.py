@@ -14,11 +14,17 @@ import pyarrow.csv
 
 from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.formats.counts.names import PLAIN, is_summary
-from oncostrata.formats.counts.quantifiers import MAX_CELLS, Quantification, recognise
+from oncostrata.formats.counts.quantifiers import (
+    MAX_CELLS,
+    MAX_SAMPLE_BYTES,
+    MAX_SAMPLE_LINES,
+    Quantification,
+    recognise,
+)
 from oncostrata.formats.counts.scales import require_counts, require_ungrouped
 from oncostrata.formats.matrix.values import summary_rows
 from oncostrata.formats.tables.containers import excel_rows
-from oncostrata.formats.tables.files import decode, read_bytes
+from oncostrata.formats.tables.files import decode, text_bytes
 from oncostrata.formats.tables.numbers import MOST_LISTED, Decimal, infer_decimal, not_a_number, parse_number
 from oncostrata.formats.tables.rows import Row, lines_of, split_rows
 from oncostrata.formats.tables.sheet import uneven_row
@@ -49,7 +55,9 @@ def require_quantification(path: Path) -> Quantification:
 
 def read_sample(path: Path, decimal: Decimal | None = None) -> SampleCounts:
     found = require_quantification(path)
-    content = read_bytes(path) if found.separator else b""
+    content = (
+        text_bytes(path, limit=MAX_SAMPLE_BYTES, lines=MAX_SAMPLE_LINES, cells=MAX_CELLS) if found.separator else b""
+    )
     if not content.isascii() or b"\0" in content[:4]:
         content = decode(content, path).encode()
     start = 0

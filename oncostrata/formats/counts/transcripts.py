@@ -8,10 +8,12 @@ import pandas as pd
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.matrix.ids import without_row_numbers
 from oncostrata.formats.tables.containers import container_of
-from oncostrata.formats.tables.files import opened
+from oncostrata.formats.tables.files import MAX_TABLE_BYTES, opened, require_text_within
 from oncostrata.formats.tables.gaps import NOTHING
 from oncostrata.formats.tables.rows import bare
 from oncostrata.formats.tables.sheet import read_sheet
+
+MAX_GTF_LINES = 20_000_000
 
 _GTF_LINE = re.compile(rb'(?m)^([^\t\n]*\t){8}[^\t\n]*gene_id "')
 _GTF_IDS = (re.compile(rb'\btranscript_id "([^"]+)"'), re.compile(rb'\bgene_id "([^"]+)"'))
@@ -34,6 +36,7 @@ def read_transcript_genes(path: Path) -> pd.DataFrame:
 
 
 def _from_gtf(path: Path) -> list[tuple[str, str]]:
+    require_text_within(path, limit=MAX_TABLE_BYTES, lines=MAX_GTF_LINES)
     pairs: dict[tuple[str, str], None] = {}
     with opened(path) as file:
         for line in file:

@@ -9,10 +9,9 @@ import pandas as pd
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.matrix.ids import without_row_numbers
 from oncostrata.formats.tables.containers import container_of
-from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.gaps import NOTHING
 from oncostrata.formats.tables.rows import bare, lines_of
-from oncostrata.formats.tables.sheet import MAX_SHEET_BYTES, read_sheet, sheet_from_text
+from oncostrata.formats.tables.sheet import read_sheet, sheet_from_text, sheet_text
 
 _ID_NAMES = ("id", "idref", "probesetid", "probeset", "probeid", "probe", "feature", "featureid", "clone", "cloneid")
 _NOT_OTHER_NAMES = "(?!.*(alias|alt|other|prev|old|synonym))"
@@ -31,7 +30,7 @@ def read_annotation(path: Path) -> pd.Series:
     path = Path(path)
     if container_of(path) != "text":
         pairs = _from_sheet(read_sheet(path), path)
-    elif _TABLE_BEGIN in (text := read_text(path, limit=MAX_SHEET_BYTES)):
+    elif _TABLE_BEGIN in (text := sheet_text(path)):
         pairs = _from_platform(text, path)
     else:
         # Comments are emptied, not removed, so that messages give the file's own line numbers.

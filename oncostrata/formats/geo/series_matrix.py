@@ -9,7 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import refuse
 from oncostrata.formats.geo.series_characteristics import by_key, description_columns
-from oncostrata.formats.tables.files import decode, opened
+from oncostrata.formats.tables.files import MAX_LINE_BYTES, decode, opened
 
 TABLE_BEGIN = "!series_matrix_table_begin"
 TABLE_END = "!series_matrix_table_end"
@@ -107,22 +107,26 @@ def read_series(path: Path) -> Series:
 
 def _split(path: Path) -> tuple[str, list[str]]:
     """The text above the table, and the table's first lines."""
-    content, size = b"", 1 << 16
+    size = _description_bytes(path)
     with opened(path) as file:
-        while True:
-            chunk = file.read(size)
-            content += chunk
-            start = content.find(TABLE_BEGIN.encode())
-            if not chunk or (start >= 0 and content.count(b"\n", start) > 3):
-                break
-            if len(content) >= MAX_DESCRIPTION_BYTES:
-                cause = f"The samples' description is longer than the limit of {MAX_DESCRIPTION_BYTES:,} bytes"
-                raise refuse(cause, "Is it the right file?", file=path)
-            size = min(len(content), MAX_DESCRIPTION_BYTES - len(content))
-    text = decode(content[: content.rfind(b"\n") + 1] if chunk else content, path)
+        text = decode(file.read(size) + b"".join(file.readline(MAX_LINE_BYTES) for _ in range(4)), path)
     if not is_series_matrix(text):
         raise refuse("The file is not a GEO series matrix", "Give the GSE..._series_matrix.txt.gz file", file=path)
     description, marker, table = text.partition(TABLE_BEGIN)
     if not marker:
         raise refuse(f"The series matrix ends before its line {TABLE_BEGIN}", "Download it again", file=path)
     return description, [line for line in table.splitlines() if line.strip()]
+
+
+def _description_bytes(path: Path) -> int:
+    """Where the table begins, or else the file's size. Nothing is kept, so a file past the limit takes no memory."""
+    marker, size, previous = TABLE_BEGIN.encode(), 0, b""
+    with opened(path) as file:
+        while chunk := file.read(1 << 18):
+            if (start := (previous + chunk).find(marker)) >= 0:
+                return size - len(previous) + start
+            size, previous = size + len(chunk), chunk[-len(marker) :]
+            if size > MAX_DESCRIPTION_BYTES:
+                cause = f"The samples' description is longer than the limit of {MAX_DESCRIPTION_BYTES:,} bytes"
+                raise refuse(cause, "Is it the right file?", file=path)
+    return size

@@ -17,10 +17,11 @@ from oncostrata._support.errors import InputError, listed, refuse, suggest
 from oncostrata.formats.tables.files import MAX_TABLE_BYTES, opened, read_bytes
 from oncostrata.formats.tables.rows import Row, folded
 from oncostrata.formats.tables.workbook_survey import EXCEL_COLUMNS as EXCEL_COLUMNS
+from oncostrata.formats.tables.workbook_survey import EXCEL_ROWS as EXCEL_ROWS
 from oncostrata.formats.tables.workbook_survey import Survey, survey_workbook
 
-EXCEL_ROWS = 1_048_576
 MAX_WORKBOOK_BYTES = 1 << 30
+MAX_PACKED_WORKBOOK_BYTES = 256 << 20
 
 
 class Uncalculated(str):
@@ -106,12 +107,11 @@ def excel_rows(path: Path, worksheet: str | None, *, max_cells: int) -> Generato
         if not chosen:
             return
         survey = surveys.get(chosen[0]._worksheet_path, Survey())
+        require_cells(survey.cells, max_cells, path)
         merges, count = _Merges(survey.merged), 0
         for line, cells in enumerate(_cells(chosen[0]), start=1):
             count += len(cells)
             require_cells(count, max_cells, path)
-            if line > EXCEL_ROWS:
-                raise refuse(f"The worksheet claims more than Excel's {EXCEL_ROWS:,} rows", "Save it again", file=path)
             texts = [_shown(cell) for cell in cells]
             marked = _mark_uncalculated(texts, cells, survey) if survey.uncalculated else 0
             if marked or any(texts):
@@ -153,7 +153,7 @@ class _Merges:
 def _workbook(path: Path) -> Iterator[tuple[Any, dict[str, Survey]]]:
     from openpyxl import load_workbook
 
-    content = read_bytes(path, limit=MAX_WORKBOOK_BYTES)
+    content = read_bytes(path, limit=MAX_PACKED_WORKBOOK_BYTES)
     with faults_named(path, "an Excel workbook"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _require_bytes(sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES, path)

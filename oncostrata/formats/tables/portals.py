@@ -1,13 +1,14 @@
 """What the sheets of TCGA, the GDC and cBioPortal have in common."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from oncostrata.formats.tables.rows import bare, folded
 
 PORTAL_MISSING = (
+    "#N/A",
     "--",
     "'--",
     "not reported",
@@ -15,6 +16,7 @@ PORTAL_MISSING = (
     "[Completed]",
     "[Pending]",
 )
+_GDC_PATIENT = ("casessubmitterid", "casesubmitterid", "submitterid")
 _REPEAT = re.compile(r" \(\d+\)$")
 
 
@@ -26,6 +28,16 @@ def field_name(header: str) -> str:
 def is_gdc_clinical(headers: Iterable[str]) -> bool:
     """Whether these are the columns of the GDC's ``clinical.tsv``, which has a row for each treatment of a patient."""
     return {"caseid", "projectid", "treatmenttype"} <= set(map(field_name, headers))
+
+
+def gdc_spelling(headers: Sequence[str], name: str) -> str:
+    """This sheet's name for a column of the GDC's, whose newer sheets put its table in front. Else the name."""
+    if folded(name) in map(folded, headers) or not is_gdc_clinical(headers):
+        return name
+    if bare(name) in _GDC_PATIENT:
+        return next((header for known in _GDC_PATIENT for header in headers if bare(header) == known), name)
+    alike = [header for header in headers if field_name(header) == field_name(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def gdc_patient_column(sheet: pd.DataFrame, name: str) -> str:

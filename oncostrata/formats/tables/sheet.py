@@ -18,6 +18,7 @@ from oncostrata.formats.tables.containers import (
 )
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.numbers import MOST_LISTED, is_number, proven_marks
+from oncostrata.formats.tables.portals import gdc_spelling
 from oncostrata.formats.tables.rows import (
     HEAD_ROWS,
     Row,
@@ -32,6 +33,7 @@ from oncostrata.formats.tables.rows import (
 
 MAX_SHEET_BYTES = 512 << 20
 MAX_SHEET_CELLS = 50_000_000
+MAX_SHEET_LINES = 5_000_000
 
 
 def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | None = None) -> pd.DataFrame:
@@ -54,16 +56,18 @@ def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | Non
         needed = [name for name in sheet.columns if not wanted or folded(name) in wanted]
         require_calculated((cell for name in needed for cell in sheet[name]), path)
         return sheet
-    return sheet_from_text(read_text(path, limit=MAX_SHEET_BYTES), path, expected)
+    return sheet_from_text(sheet_text(path), path, expected)
+
+
+def sheet_text(path: Path) -> str:
+    return read_text(path, limit=MAX_SHEET_BYTES, lines=MAX_SHEET_LINES, cells=MAX_SHEET_CELLS)
 
 
 def sheet_from_text(text: str, path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
     separator = find_separator(text, path)
-    rows, cells = [], 0
-    for row in split_rows(lines_of(text), separator, path):
-        cells += len(row.cells)
-        require_cells(cells, MAX_SHEET_CELLS, path)
-        rows.append(row)
+    # Other separators were counted before the file was read.
+    require_cells(text.count(" ") if separator == " " else 0, MAX_SHEET_CELLS, path)
+    rows = list(split_rows(lines_of(text), separator, path))
     position = find_header(rows[:HEAD_ROWS], path, expected)
     body = _body(rows, position)
     sheet = _frame(header_names(rows[position], body), body, path)
@@ -145,7 +149,8 @@ def _told_apart(columns: list[tuple[str, tuple[str, ...]]]) -> dict[str, tuple[s
 
 def find_column(sheet: pd.DataFrame, name: str, path: Path | str) -> str:
     """The sheet's own name for a column, whatever the letter case and spaces. "" is the unnamed first column."""
-    return match_name(list(sheet.columns), name or "column 1", path)
+    names = list(sheet.columns)
+    return match_name(names, gdc_spelling(names, name) or "column 1", path)
 
 
 def match_name(names: Sequence[str], name: str, path: Path | str) -> str:

@@ -13,11 +13,13 @@ from xml.parsers import expat
 
 from oncostrata._support.errors import refuse
 
+EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 MAX_PACKING = 100
 """A part of a real workbook unpacks to some 10 to 40 times its size."""
 
 _SMALL_PART_BYTES = 8 << 20
+_START_BYTES = 2 << 20
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Survey:
     """Ranges such as ``D2:D21``."""
     uncalculated: set[str] = field(default_factory=set)
     """The cells, such as ``B4``, whose formula no spreadsheet has calculated."""
+    cells: int = 0
+    """With the empty ones before each row's last, which the file does not hold."""
 
 
 # A matrix's workbook is opened several times in a row: for its header, its samples and its values.
@@ -41,14 +45,22 @@ def survey_workbook(content: bytes, path: Path) -> dict[str, Survey]:
             limit = max(_SMALL_PART_BYTES, MAX_PACKING * part.compress_size)
             if re.search(r"worksheets/[^/]+\.xml$", part.filename):
                 surveyor = _Surveyor(path, placeholders=placeholders)
+                # The start of a part that is past the limit may show a more telling fault.
+                surveyed = _START_BYTES if part.file_size > limit else limit
                 with archive.open(part) as stream:
-                    while stream.tell() < limit and (chunk := stream.read(1 << 16)):
+                    while stream.tell() < surveyed and (chunk := stream.read(1 << 16)):
                         surveyor.parser.Parse(chunk)
                 surveys[part.filename] = surveyor.survey
             if part.file_size > limit and part.filename.endswith(".xml"):
                 cause = f"The workbook's part {part.filename!r} unpacks to more than {MAX_PACKING} times its size"
                 raise refuse(cause, "Save the table again from a spreadsheet, or as CSV", file=path)
     return surveys
+
+
+def _column_number(cell: str) -> int:
+    """28 for ``AB7``."""
+    letters = cell.rstrip("0123456789")[:3]
+    return sum((ord(letter) - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 class _Surveyor:
@@ -73,7 +85,11 @@ class _Surveyor:
                 raise refuse(cause, "Save the table as CSV", file=self._path, place=f"line {self._line}")
         elif tag == "row":
             number = attributes.get("r", "")
-            self._line, self._cells = int(number) if number.isdecimal() else self._line + 1, 0
+            self.survey.cells += max(self._cells, _column_number(self._cell.get("r", "")))
+            self._line, self._cells, self._cell = int(number) if number.isdecimal() else self._line + 1, 0, {}
+            if self._line > EXCEL_ROWS:
+                cause = f"The worksheet claims more than Excel's {EXCEL_ROWS:,} rows"
+                raise refuse(cause, "Save it again", file=self._path)
         elif tag == "f" and "r" in self._cell:
             # Only a formula's cell is followed to its end, which keeps the pass quick.
             self._value = []

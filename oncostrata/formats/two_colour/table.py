@@ -190,8 +190,7 @@ class Table:
 
 def find_table(path: Path, kinds: Mapping[str, Iterable[str]]) -> Table | None:
     """The table under the first line that has all the titles of one of ``kinds``; None if no line has."""
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    require_within(path, "lines", text.count("\n"), MAX_SPOTS)
+    text = read_text(path, lines=MAX_SPOTS).replace("\r\n", "\n").replace("\r", "\n")
     wanted = {kind: {title_key(title) for title in titles} for kind, titles in kinds.items()}
     above: list[str] = []
     for match in re.finditer(r"([^\n]*)\n?", text):

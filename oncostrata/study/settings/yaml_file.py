@@ -14,6 +14,8 @@ from oncostrata.formats.tables.files import read_text
 
 MAX_YAML_BYTES = 1 << 20
 MAX_DEPTH = 20
+MAX_VALUES = 200_000
+"""With an alias counted as all that it stands for."""
 
 Keys = tuple[str | int, ...]
 
@@ -26,7 +28,8 @@ class YamlFile:
         self.path = path
         self.lines: dict[Keys, int] = {}
         self.repeated_keys = Problems()
-        self._anchors: dict[str, Any] = {}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._count = 0
         self.content = self._parse(read_text(path, limit=MAX_YAML_BYTES))
 
     def problem(self, keys: Sequence[str | int], cause: str, remedy: str = "") -> Problem:
@@ -72,8 +75,11 @@ class YamlFile:
             if event.anchor not in self._anchors:
                 remedy = "Put a value that starts with * in quotes"
                 raise refuse(f"*{event.anchor} refers to no YAML anchor", remedy, file=self.path, place=place)
-            return self._anchors[event.anchor]
-        value: Any
+            value, size = self._anchors[event.anchor]
+            self._add(size, place)
+            return value
+        before = self._count
+        self._add(1, place)
         if isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(events, keys)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -85,8 +91,14 @@ class YamlFile:
             in_list = bool(keys) and isinstance(keys[-1], int)
             value = None if event.value in _NOTHING and not event.style and not in_list else event.value
         if event.anchor:
-            self._anchors[event.anchor] = value
+            self._anchors[event.anchor] = value, self._count - before
         return value
+
+    def _add(self, count: int, place: str) -> None:
+        self._count += count
+        if self._count > MAX_VALUES:
+            cause = f"The file has more than the limit of {MAX_VALUES:,} values"
+            raise refuse(cause, "Is it the right file?", file=self.path, place=place)
 
     def _mapping(self, events: Iterator[Any], keys: Keys) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
