@@ -1,34 +1,30 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+UV = $(BIN)/uv
 LOWEST = $(VENV)/lowest
-UV = $(or $(shell command -v uv),$(BIN)/uv)
-EVERYTHING = .[dev,dask,postgres]
-PINNED = install --quiet -c requirements.lock
+INSTALL = $(UV) pip install --quiet --python $(BIN)/python -c requirements.lock
 # What `make test-system` runs and `make test` leaves out: real processes, and the files that run the most whole studies.
 SLOW = $(shell cat tests/slow.txt)
 export DAGSTER_DISABLE_TELEMETRY = 1
 # uv leaves each module to be compiled at its first use. With this set, every process would compile them all again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# uv takes seconds where pip takes minutes. It reads none of pip's settings, so pip takes over where only it can reach
-# an index, and with UV=false.
-define install
-test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-command -v $(UV) >/dev/null || $(BIN)/python -m pip $(PINNED) uv
-$(UV) pip $(PINNED) --python $(BIN)/python -e '$(1)' || $(BIN)/python -m pip $(PINNED) -e '$(1)'
-endef
-
 .PHONY: install demo test test-system test-lowest lint bench lock
 
 install: $(VENV)/installed
 
-$(VENV)/installed: requirements.lock pyproject.toml
-	$(call install,$(EVERYTHING))
+# uv installs in seconds what takes pip minutes, so pip only fetches uv.
+$(UV):
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c requirements.lock uv
+
+$(VENV)/installed: requirements.lock pyproject.toml | $(UV)
+	$(INSTALL) -e '.[dev,dask,postgres]'
 	touch $@ $(VENV)/installed-without-extras
 
-$(VENV)/installed-without-extras: requirements.lock pyproject.toml
-	$(call install,.)
+$(VENV)/installed-without-extras: requirements.lock pyproject.toml | $(UV)
+	$(INSTALL) -e .
 	touch $@
 
 demo: $(VENV)/installed-without-extras
@@ -44,8 +40,8 @@ test-system: install
 # The tests' own tools keep their locked versions. The tests in tests/quick.txt use every dependency between them.
 # An old library may well use what a new one deprecates.
 test-lowest: install
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct -e '.[dask,postgres]' \
+	$(UV) venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -e '.[dask,postgres]' \
 		$$(grep -E '^(pytest|hypothesis|duckdb)==' requirements.lock)
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -W ignore::DeprecationWarning @tests/quick.txt $(ARGS)
 
@@ -59,7 +55,6 @@ bench: install
 	for name in rma counts cox cox_scaling ridge prognosis verdict two_stage commands; do \
 		$(BIN)/python -m benchmarks.$$name $(ARGS) || exit 1; done
 
-lock:
-	$(PYTHON) -m venv --clear $(VENV)
-	$(BIN)/python -m pip install --quiet -e '$(EVERYTHING)'
-	$(BIN)/python -m pip freeze --exclude-editable > requirements.lock
+lock: | $(UV)
+	$(UV) pip compile --quiet --python $(BIN)/python --upgrade --all-extras --no-header --no-annotate \
+		pyproject.toml -o requirements.lock
