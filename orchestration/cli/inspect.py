@@ -24,24 +24,25 @@ def check(
 
         say(json.dumps(json_schema(), indent=2))
         return
-    from oncostrata.checks.study import check_cohort
+    from oncostrata.operations.check import check_cohorts
 
     loaded, _ = open_study(study)
     count = len(loaded.folder_problems)
     for problem in loaded.folder_problems:
         say(f"Problem: {problem}")
-    for name in cohorts or loaded.names:
-        result = check_cohort(loaded, name)
+    for result in check_cohorts(loaded, cohorts or ()):
         count += len(result.problems)
         lines = [f"{what}: {number}" for what, number in result.counts.items()] + result.notes
         lines += [f"Warning: {text}" for text in result.warnings] + [f"Problem: {text}" for text in result.problems]
-        say("\n  ".join([name, *lines]))
-    _say_operation(loaded)
-    say(f"{count} problem{'s' * (count > 1)} to mend." if count else "No problems.")
-    raise typer.Exit(1 if count else 0)
+        say("\n  ".join([result.name, *lines]))
+    _say_schedule_and_history(loaded)
+    if count:
+        say("1 problem to mend." if count == 1 else f"{count} problems to mend.")
+        raise typer.Exit(1)
+    say("No problems.")
 
 
-def _say_operation(study: "Study") -> None:
+def _say_schedule_and_history(study: "Study") -> None:
     from oncostrata.orchestration.history import dagster_home
 
     if cron := study.settings.schedule:
@@ -55,26 +56,20 @@ def _say_operation(study: "Study") -> None:
 
 def status(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
     """Per cohort and asset: current, stale (and why), failed or missing. A current verdict shows its reading."""
-    from oncostrata.assets.engine.declaration import READING
-    from oncostrata.assets.engine.freshness import Freshness
-    from oncostrata.assets.graph import ASSETS
+    from oncostrata.operations.status import study_status
 
     loaded, store = open_study(study)
-    freshness = Freshness(loaded, store)
     for problem in loaded.folder_problems:
         say(str(problem), error=True)
-    for name in cohorts or loaded.names:
-        if name not in loaded.names:
-            loaded.cohort(name)  # raises, with the nearest name
+    for name, assets in study_status(loaded, store, cohorts or ()):
         lines, told = [], set()
-        for asset in ASSETS:
-            state = freshness.state(asset, name)
-            text = state.kind if state.kind == "failed" and state.reason in told else str(state)
-            told.add(state.reason)
-            lines.append(f"{name}  {asset:<24} " + text.replace("\n", "\n    "))
-            if state.current and (partition := freshness.partition(asset, name)):
-                readings = {key: value for key, value in partition.manifest.figures.items() if key.endswith(READING)}
-                lines += [f"    {key.removesuffix(READING)}: {reading}" for key, reading in readings.items()]
+        for each in assets:
+            # A mistake in the cohort file fails every asset, and is spelt out once.
+            repeated = each.state.kind == "failed" and each.state.reason in told
+            told.add(each.state.reason)
+            text = each.state.kind if repeated else str(each.state)
+            lines.append(f"{name}  {each.asset:<24} " + text.replace("\n", "\n    "))
+            lines += [f"    {analysis}: {reading}" for analysis, reading in each.readings.items()]
         say("\n".join(lines))
 
 
@@ -86,27 +81,9 @@ def export(
     study: StudyOption = Path(),
 ) -> None:
     """Write a stored table as CSV, Excel or Parquet, overwriting FILE."""
-    from oncostrata._support.errors import refuse
-    from oncostrata.assays.base import Raw, assay
-    from oncostrata.assets.engine.freshness import Freshness
-    from oncostrata.assets.graph import find_asset
-    from oncostrata.formats.tables.export import write_table
+    from oncostrata.operations.export import export_table
 
-    loaded, store = open_study(study)
-    find_asset(asset)
-    partition = store.current(asset, cohort if cohort in loaded.names else loaded.cohort(cohort).name)
-    if partition is None:
-        raise refuse(f"{asset} of cohort {cohort!r} has not been computed", f"Run `oncostrata run {cohort}`")
-    if partition.manifest.empty:
-        raise refuse(f"{asset} of cohort {cohort!r} is empty", partition.manifest.empty)
-    table = table or next(iter(partition.manifest.tables))
-    if (asset, table) == ("raw_intensities", "intensities"):
-        frame = assay(partition.manifest.settings["kind"]).as_frame(Raw(partition.table, partition.parts(table)))
-    else:
-        frame = partition.table(table)
-    store.require_outside(output)
-    loaded.require_not_a_source(output)
-    write_table(frame, output)
-    say(f"Wrote {len(frame):,} rows of {table} to {output}.")
-    if not (state := Freshness(loaded, store).state(asset, cohort)).current:
-        say(f"Warning: this table is {state}", error=True)
+    written = export_table(*open_study(study), asset, cohort, output, table=table)
+    say(f"Wrote {written.rows:,} rows of {written.table} to {output}.")
+    if not written.state.current:
+        say(f"Warning: this table is {written.state}", error=True)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oncostrata.orchestration.addresses import REPORT_PORT, UI_PORT
+from oncostrata.orchestration.addresses import HOST, REPORT_PORT, REPORT_URL_VARIABLE, UI_PORT
 from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from oncostrata.assets.engine.freshness import Freshness
+    from oncostrata.assets.engine.plan import PlannedRun
+    from oncostrata.operations.run import Failures
+    from oncostrata.resources.store import Store
+    from oncostrata.study.folder import Study
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")]
 ReportPort = Annotated[int | None, typer.Option(min=1, max=65535, help="The reports' port; by default the next one.")]
@@ -27,57 +28,39 @@ def run(
     study: StudyOption = Path(),
 ) -> None:
     """Materialise what is out of date, in order."""
-    from oncostrata._support.errors import InputError
-    from oncostrata.assets.engine.freshness import Freshness
+    from oncostrata.operations.run import run_study
 
     loaded, store = open_study(study)
-    sound, failures = [], {}
-    if not cohorts and loaded.folder_problems:
-        failures["The study"] = [str(problem) for problem in loaded.folder_problems]
-    for name in cohorts or loaded.names:
-        try:
-            sound.append(loaded.cohort(name).name)
-        except InputError as error:
-            failures[name] = [str(problem) for problem in error.problems]
-    freshness = Freshness(loaded, store)
-    if plan := freshness.plan(sound, until=until, force=force):
-        from oncostrata.orchestration.history import history_lock
-        from oncostrata.orchestration.runner import execute
-        from oncostrata.resources.disk import locked
-
-        with locked(history_lock(loaded), shared=True):
-            failures |= execute(loaded, store, plan, forced=sound if force else [], tell=say)
-        freshness = Freshness(loaded, store)
-    elif sound:
+    summary = run_study(loaded, store, cohorts or (), until=until, force=force, execute=execute_in_dagster)
+    if summary.results and not summary.had_work:
         say("Nothing to do: everything is current.")
-    for name in sound:
-        if name not in failures:
-            _say_results(freshness, name)
+    for name, lines in summary.results.items():
+        if lines:
+            say("\n  ".join([f"\n{cohort_title(loaded, name)}", *lines]))
+    stop_on_failures(summary.failures)
+
+
+def execute_in_dagster(
+    study: "Study", store: "Store", plan: "Sequence[PlannedRun]", forced: Sequence[str]
+) -> "Failures":
+    """Dagster takes seconds to import, so it is loaded only here, once there is something to run."""
+    from oncostrata.orchestration.history import history_lock
+    from oncostrata.orchestration.runner import execute
+    from oncostrata.resources.disk import locked
+
+    with locked(history_lock(study), shared=True):
+        return execute(study, store, plan, forced=forced, tell=say)
+
+
+def cohort_title(study: "Study", name: str) -> str:
+    return f"{name} (simulated data)" if study.cohort(name).spec.simulated else name
+
+
+def stop_on_failures(failures: "Failures") -> None:
     for name, messages in failures.items():
-        say(f"\n{name} failed:\n" + "\n".join(f"  {message}" for message in messages), error=True)
+        say("\n  ".join([f"\n{name} failed:", *messages]), error=True)
     if failures:
         raise typer.Exit(1)
-
-
-def _say_results(freshness: "Freshness", cohort: str) -> None:
-    from oncostrata.assets.engine.declaration import EXTERNAL, READING, REPORT
-    from oncostrata.assets.graph import ASSETS
-    from oncostrata.resources.lineage.chain import REPORTS
-
-    lines = []
-    for asset in ASSETS:
-        if freshness.state(asset, cohort).current and (partition := freshness.partition(asset, cohort)):
-            manifest = partition.manifest
-            lines += [f"Warning: {check.text}" for check in manifest.checks.values() if not check.passed]
-            lines += [f"Warning: {text}" for name, text in manifest.figures.items() if name == "warnings"]
-            lines += [f"{name}: {text}" for name, text in manifest.figures.items() if name.endswith(EXTERNAL)]
-            if asset == REPORTS:
-                for name, text in manifest.figures.items():
-                    lines.append(f"  {text}" if name.endswith(READING) else f"{name.removesuffix(': verdict')}: {text}")
-                lines.append(f"Report: {freshness.store.link(asset, cohort) / '_files' / REPORT}")
-    if lines:
-        simulated = " (simulated data)" if freshness.study.cohort(cohort).spec.simulated else ""
-        say(f"\n{cohort}{simulated}\n" + "\n".join(f"  {line}" for line in lines))
 
 
 def ui(
@@ -103,8 +86,8 @@ def demo(
     port: Port = UI_PORT,
 ) -> None:
     """Write a simulated study, run it, print the results and open the UI."""
-    from oncostrata.orchestration.addresses import HOST, REPORT_URL_VARIABLE
-    from oncostrata.simulation.demo import GASTRIC_COHORTS, TRIAL_COHORTS, TRUTH, recovered_truth, write_demo
+    from oncostrata.operations.demo import against_planted_truth
+    from oncostrata.simulation.demo import GASTRIC_COHORTS, TRIAL_COHORTS, TRUTH, write_demo
 
     say(f"A simulated study, in {folder}. Oncostrata is for research, not for treating patients.")
     os.environ.setdefault(REPORT_URL_VARIABLE, f"http://{HOST}:{port + REPORT_PORT - UI_PORT}")
@@ -113,14 +96,7 @@ def demo(
     else:
         write_demo(folder)
         _run_side_by_side(folder, TRIAL_COHORTS, GASTRIC_COHORTS)
-    _, store = open_study(folder)
-
-    def table(asset: str, cohort: str) -> "pd.DataFrame":
-        partition = store.current(asset, cohort)
-        assert partition is not None
-        return partition.table(next(iter(partition.manifest.tables)))
-
-    say("\nAgainst the planted truth\n" + "\n".join(f"  {line}" for line in recovered_truth(folder, table)))
+    say("\n  ".join(["\nAgainst the planted truth", *against_planted_truth(*open_study(folder))]))
     if not no_ui:
         ui(port=port, study=folder)
 

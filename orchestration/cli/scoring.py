@@ -25,20 +25,25 @@ def predict(
     clinical: Sheet = None,
     version: Annotated[str | None, typer.Option(help="Another model than the promoted one.")] = None,
     test_dye: Dye = None,
-    study: StudyOption = Path(),
     samples: SampleSheet = None,
+    study: StudyOption = Path(),
 ) -> None:
     """Score new patients with a cohort's promoted model."""
-    from oncostrata.operations import new_patients
+    from oncostrata.operations.scoring import write_predictions
 
     loaded, store = open_study(study, needs_cohorts=False)
-    store.require_outside(output)
-    loaded.require_not_a_source(output)
-    _require_writable(output, *files, clinical, samples)
-    scores = new_patients.predict(
-        loaded, store, cohort, files, clinical=clinical, version=version, test_dye=test_dye, sample_sheet=samples
+    scores = write_predictions(
+        loaded,
+        store,
+        cohort,
+        files,
+        output,
+        clinical=clinical,
+        version=version,
+        test_dye=test_dye,
+        sample_sheet=samples,
     )
-    _write_scores(scores, output)
+    _say_scored(scores, output)
 
 
 def pack(
@@ -50,14 +55,9 @@ def pack(
     study: StudyOption = Path(),
 ) -> None:
     """Write a locked model as one file, with no patient's data in it."""
-    from oncostrata.operations import new_patients
-    from oncostrata.resources.disk import write_atomically
+    from oncostrata.operations.scoring import write_pack
 
-    loaded, store = open_study(study, needs_cohorts=False)
-    store.require_outside(output)
-    loaded.require_not_a_source(output)
-    content, card = new_patients.pack(loaded, store, cohort, version)
-    write_atomically(output, content)
+    card = write_pack(*open_study(study, needs_cohorts=False), cohort, output, version=version)
     say(f"Packed model {card.version} of {card.cohort} ({card.validation}) into {output}.")
     say("\n".join(f"  {limit}" for limit in card.limits))
 
@@ -71,29 +71,17 @@ def score(
     samples: SampleSheet = None,
 ) -> None:
     """Score new patients with a packed model. It needs no study."""
-    from oncostrata.model.packed import load_model
+    from oncostrata.operations.scoring import write_scores
 
-    _require_writable(output, model, *files, clinical, samples)
-    packed = load_model(model)
-    _write_scores(packed.score(files, clinical=clinical, test_dye=test_dye, sample_sheet=samples), output)
-    if packed.card.simulated:
+    scores, card = write_scores(model, files, output, clinical=clinical, test_dye=test_dye, sample_sheet=samples)
+    _say_scored(scores, output)
+    if card.simulated:
         say("Warning: the model was trained on simulated data.", error=True)
 
 
-def _require_writable(output: Path, *inputs: Path | None) -> None:
-    from oncostrata._support.errors import refuse
-    from oncostrata.formats.tables.export import require_known_extension
-
-    require_known_extension(output)
-    if output.resolve() in {path.resolve() for path in inputs if path}:
-        raise refuse("The output would overwrite an input", "Choose another file for -o", file=output)
-
-
-def _write_scores(scores: "pd.DataFrame", output: Path) -> None:
-    from oncostrata.formats.tables.export import write_table
+def _say_scored(scores: "pd.DataFrame", output: Path) -> None:
     from oncostrata.model.locked import NO_SCORE
 
-    write_table(scores, output)
     first, withheld = scores.iloc[0], scores["quality"].str.contains(NO_SCORE, regex=False).sum()
     count = f"{len(scores) - withheld} of {len(scores)}" if withheld else len(scores)
     model = f"model {first['model_version']} (verdict: {first['verdict']}; {first['validation']})"
