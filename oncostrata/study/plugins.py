@@ -1,6 +1,6 @@
 """The assays and analyses that there are. Each is one folder, and one line here.
 
-Another package adds its own through the entry point group ``oncostrata.study.plugins``; a program can call `register`.
+Another package adds its own through the entry point group ``oncostrata.plugins``; a program can call `register`.
 """
 
 from collections.abc import Callable
@@ -58,5 +58,5 @@ def _changed() -> None:
         callback()
 
 
-for _path in (*_BUILT_IN, *(entry.value for entry in entry_points(group="oncostrata.study.plugins"))):
+for _path in (*_BUILT_IN, *(entry.value for entry in entry_points(group="oncostrata.plugins"))):
     register(resolve_name(_path))
