@@ -1,4 +1,4 @@
-"""The command line's own times: the demo beside the released one, commands with nothing to do, and 200 cohorts."""
+"""The command line's own times: the demo, commands with nothing to do, and 200 cohorts."""
 
 import argparse
 import compileall
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import requests
 
-from benchmarks.timing import COMMAND, Timing, print_table, run_timed
+from benchmarks.timing import COMMAND, print_table, run_timed
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.graph import ASSETS
@@ -21,8 +21,7 @@ from oncostrata.simulation.trial import simulate_trial
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 WORK = CHECKOUT / "benchmarks" / "work" / "commands"
-PACKAGES = ("oncostrata", "resources", "assets", "orchestration")
-RELEASED = "0798c19"
+PACKAGE = CHECKOUT / "oncostrata"
 Row = tuple[str, float]
 
 
@@ -30,30 +29,19 @@ def seconds(*arguments: object) -> float:
     return run_timed([*COMMAND, *map(str, arguments)]).seconds
 
 
-def cold_demo(source: Path, study: Path) -> Timing:
-    """The demo of the code in ``source``. Its bytecode is there, as after pip, and its kernels are not."""
+def print_demo() -> None:
+    """The bytecode is there, as after pip, and the kernels are not."""
+    study = WORK / "demo"
     shutil.rmtree(study, ignore_errors=True)
-    for package in PACKAGES:
-        compileall.compile_dir(source / package, quiet=1)
+    # compileall does not follow the links to assets, resources and orchestration by itself.
+    for folder in [PACKAGE, *filter(Path.is_symlink, PACKAGE.iterdir())]:
+        compileall.compile_dir(folder, quiet=1)
     with TemporaryDirectory() as cache:
-        environment = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(source)}
-        return run_timed([*COMMAND, "demo", study, "--no-ui"], env=environment)
-
-
-def print_demo(released: str) -> None:
-    timings = {"this checkout": cold_demo(CHECKOUT, WORK / "demo")}
-    archive = subprocess.run(["git", "-C", CHECKOUT, "archive", released, *PACKAGES], capture_output=True)
-    if archive.returncode:
-        print(f"Skipping the released demo: git does not have the commit {released} here.")
-    else:
-        with TemporaryDirectory() as source:
-            subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
-            timings[f"released, {released}"] = cold_demo(Path(source), WORK / "released-demo")
-    ours = timings["this checkout"].seconds
+        timing = run_timed([*COMMAND, "demo", study, "--no-ui"], env={"NUMBA_CACHE_DIR": cache})
     print_table(
         "demo --no-ui, nothing compiled yet",
-        ["code", "seconds", "CPU s", "peak MB of a process", "times ours"],
-        [[name, each.seconds, each.cpu_seconds, each.peak_mb, each.seconds / ours] for name, each in timings.items()],
+        ["seconds", "CPU s", "peak MB of a process"],
+        [[timing.seconds, timing.cpu_seconds, timing.peak_mb]],
     )
 
 
@@ -104,11 +92,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="10 cohorts and no demo")
     parser.add_argument("--rows", nargs="+", choices=["demo", "cohorts"], default=["demo", "cohorts"])
-    parser.add_argument("--released", default=RELEASED, metavar="COMMIT", help="whose demo is timed beside ours")
     options = parser.parse_args()
     rows = []
     if "demo" in options.rows and not options.quick:
-        print_demo(options.released)
+        print_demo()
         rows += demo_rows()
     rows += many_cohorts_rows(10 if options.quick else 200) if "cohorts" in options.rows else []
     print_table("Commands, whole process", ["work", "seconds"], rows)

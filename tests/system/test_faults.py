@@ -1,15 +1,24 @@
 import multiprocessing
 import os
+import pkgutil
 import signal
 import sys
 
 import numpy as np
 import pytest
 
+import oncostrata
 from tests.platform.studies import QUICK, cli, contents, copied, due, editing, without_pictures, write_trial
 
 KILLS = 20
 _EVENTS = {"os.rename", "os.symlink", "os.mkdir", "os.remove", "sqlite3.connect"}
+# The fork server passes over a name that it cannot import, so the names are found and not listed. The two that are
+# left out run the command line, and load the study in the working folder.
+PRELOADED = [
+    module.name
+    for module in pkgutil.walk_packages(oncostrata.__path__, "oncostrata.")
+    if not module.name.endswith(("orchestration.__main__", "orchestration.definitions"))
+]
 
 
 def run(study, kill_at, count):
@@ -30,12 +39,7 @@ def run(study, kill_at, count):
 def start(study, kill_at=None):
     # Forked from a process that has imported everything, which saves most of each run's time.
     context = multiprocessing.get_context("forkserver")
-    heavy = [
-        "oncostrata.orchestration.runner",
-        "oncostrata.reports.cohort",
-        "oncostrata.analyses.treatment_benefit.report",
-    ]
-    context.set_forkserver_preload([*heavy, "oncostrata.analyses.treatment_benefit", "oncostrata.assays.affymetrix"])
+    context.set_forkserver_preload(PRELOADED)
     count = context.Value("i", 0)
     process = context.Process(target=run, args=(study, kill_at, count))
     process.start()
