@@ -4,7 +4,7 @@ import pandas as pd
 
 from oncostrata._support.errors import listed
 from oncostrata.assays.base import Normalized, assay
-from oncostrata.assets.engine.declaration import Result, outcome
+from oncostrata.assets.engine.declaration import Result, not_tested, outcome
 from oncostrata.assets.engine.fingerprints import reference_cohort
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.normalization_reference import reference_names, summary_prefix
@@ -39,7 +39,7 @@ def normalized_matrix(step: Step) -> Result:
         {"matrix": matrix_table(matrix), **normalized.tables, **tables, **gene_tables},
         figures={"features": len(matrix), "samples": matrix.shape[1], "flagged arrays": flags["sample"].nunique()},
         checks={
-            "array_quality": _quality(flags, unit),
+            "array_quality": _quality(flags, limits, unit),
             "distinct_samples": _distinct(duplicates, step.cohort, matrix.shape[1]),
         },
         plot=quality_figure(figures, flags),
@@ -77,13 +77,17 @@ def _normalized(step: Step) -> Normalized:
     return assay(owner.spec.data.kind).apply(step.raw(), reference, owner.spec.data, executor=step.executor)
 
 
-def _quality(flags: pd.DataFrame, unit: str) -> CheckOutcome:
+def _quality(flags: pd.DataFrame, limits: pd.DataFrame, unit: str) -> CheckOutcome:
+    if flags.empty and limits.loc[limits["figure"] == "distance", "upper"].isna().all():
+        return not_tested(f"So few {unit}s cannot show which of them stands out.")
     figures = flags.groupby("sample", sort=False)["figure"].agg(", ".join)
     named = "; ".join(f"{sample} ({names})" for sample, names in figures.items())
     return outcome(named and f"{unit.capitalize()}s that stand out: {named}.", f"No {unit} stands out.")
 
 
 def _distinct(duplicates: pd.DataFrame, cohort: Cohort, samples: int) -> CheckOutcome:
+    if samples < 2:
+        return not_tested("The cohort has one sample.")
     declared = [set(group) for group in cohort.spec.data.replicates]
     copies: list[str] = []
     replicates: list[str] = []

@@ -1,23 +1,30 @@
 """A cohort scored by the newest model, with the guards of a validation."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import coverage, scoring
 from oncostrata.analyses.base import scorer
-from oncostrata.assays.base import assay
-from oncostrata.assets.engine.declaration import Result, outcome
+from oncostrata.assays.base import MARKER_RANGES, assay
+from oncostrata.assets.engine.declaration import Result, not_tested, outcome
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.normalized_matrix import file_hashes
 from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays
 from oncostrata.assets.shared.preflight import require_sound_cohort
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
 from oncostrata.methods.quality import feature_shift, find_duplicates, shift_warning
+from oncostrata.model.comparable import features_off_scale, numbers_off_scale
 from oncostrata.model.locked import LockedModel, Scores
+from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.samples.same_patients import same_patients
 from oncostrata.samples.sheet_patients import patients_in_both
+
+FEWEST_TO_ALIGN = 10
+_NO_FEATURES = "The model has no features."
 
 
 def predictions(step: Step) -> Result:
@@ -47,25 +54,23 @@ def newest_model(step: Step) -> Model:
 def _validator_scores(
     step: Step, model: LockedModel, matrix: pd.DataFrame, patients: pd.DataFrame, result: Result
 ) -> Scores:
-    spec = step.cohort.spec.data
+    spec, measured = step.cohort.spec.data, _measured(step)
     with step.blocking("independent_of_training"):
         _require_independence(step, matrix, patients)
     with step.blocking("model_features_present"):
-        coverage.require_coverage(model.analyses, matrix, model.profile, spec.min_coverage)
-    require_sound_cohort(step)
+        matrix = model.measured_rows(matrix[list(patients["sample"])], measured, spec)
     profile = step.trained("normalized_matrix").table("profile")
-    if spec.align != "none":
-        values = matrix[list(patients["sample"])]
-        if spec.align == "scale":
-            values = scoring.without_imputed(values, _measured(step))
-        deviations = values.std(axis=1) if spec.align == "scale" else None
-        result.tables["offsets"] = scoring.alignment(values.mean(axis=1), deviations, profile)
-        matrix = scoring.aligned(matrix, result.tables["offsets"])
+    with step.blocking("no_shift_from_training"):
+        if spec.align != "none":
+            result.tables["offsets"] = _alignment(step, matrix, measured, profile)
+            matrix = scoring.aligned(matrix, result.tables["offsets"])
+        compared = _require_training_scale(step, model, matrix, measured, patients)
+    require_sound_cohort(step)
     scores = model.score_matrix(
-        matrix, patients, measured=_measured(step), max_imputed=spec.max_imputed, min_coverage=spec.min_coverage
+        matrix, patients, measured=measured, max_imputed=spec.max_imputed, min_coverage=spec.min_coverage
     )
     with step.blocking("model_features_measured"):
-        measured = _measured_enough(step, scores)
+        enough = _measured_enough(step, scores)
     shift = feature_shift(matrix, profile, model.features)
     covered = _coverage(step, model, scores.absent, patients)
     result.tables |= {"shift": shift, "imputed": scores.imputed, "coverage": covered, "absent": scores.absent}
@@ -78,14 +83,51 @@ def _validator_scores(
     matrix = coverage.completed(matrix, scores.absent)
     result.checks = {
         "independent_of_training": outcome(None, f"No sample is also in {step.training.name}."),
-        "model_features_present": outcome(None, present),
-        "model_features_measured": measured,
-        "no_shift_from_training": outcome(
-            shift_warning(shift, *_comparable_scores(step, model, matrix, patients)),
-            "The model's features and scores lie as in training.",
-        ),
+        "model_features_present": outcome(None, present) if model.features else not_tested(_NO_FEATURES),
+        "model_features_measured": enough if model.features else not_tested(_NO_FEATURES),
+        "no_shift_from_training": _shift_check(step, model, shift, matrix, patients, compared),
     }
     return scores
+
+
+def _alignment(step: Step, matrix: pd.DataFrame, measured: pd.DataFrame | None, profile: pd.DataFrame) -> pd.DataFrame:
+    align = step.cohort.spec.data.align
+    if matrix.shape[1] < FEWEST_TO_ALIGN:
+        raise refuse(
+            f"`align: {align}` needs at least {FEWEST_TO_ALIGN} patients, and the cohort has {matrix.shape[1]}",
+            "The means of so few would erase what sets them apart, and give their values away: add patients",
+            file=step.cohort.path,
+            place="data.align",
+        )
+    values = scoring.without_imputed(matrix, measured) if align == "scale" else matrix
+    return scoring.alignment(values.mean(axis=1), values.std(axis=1) if align == "scale" else None, profile)
+
+
+def _require_training_scale(
+    step: Step, model: LockedModel, matrix: pd.DataFrame, measured: pd.DataFrame | None, patients: pd.DataFrame
+) -> list[str]:
+    """Returns the covariates that were compared."""
+    ranges, marker_ranges = map(model.training.reference.get, (COVARIATE_RANGES, MARKER_RANGES))
+    found = numbers_off_scale(patients, ranges)
+    found += features_off_scale(model.analyses, matrix, measured, model.profile, marker_ranges)
+    Problems(replace(problem, file=step.cohort.path) for problem in found.in_a_validator()).raise_if_any()
+    return [] if ranges is None else list(ranges["covariate"])
+
+
+def _shift_check(
+    step: Step, model: LockedModel, shift: pd.DataFrame, matrix: pd.DataFrame, patients: pd.DataFrame, others: list[str]
+) -> CheckOutcome:
+    """What is left to say of a cohort that `_require_training_scale` let pass, having compared the ``others`` too."""
+    align = step.cohort.spec.data.align
+    also = f" The scale of {listed(others)} is that of training." if others else ""
+    if not model.features:
+        return not_tested(_NO_FEATURES + also)
+    if align == "scale":
+        return not_tested(f"`align: scale` gave each feature its training mean and spread.{also}")
+    if align == "center":
+        return outcome(None, f"The features' spread is as in training; `align: center` set their means.{also}")
+    warning = shift_warning(shift, *_comparable_scores(step, model, matrix, patients))
+    return outcome(warning, f"The model's features and scores lie as in training.{also}")
 
 
 def _require_independence(step: Step, matrix: pd.DataFrame, patients: pd.DataFrame) -> None:

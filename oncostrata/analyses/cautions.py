@@ -7,10 +7,9 @@ import pandas as pd
 from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.scoring import weight_shares
+from oncostrata.methods.quality import units
 from oncostrata.study import plugins
 
-RANGE_MARGIN = 0.5
-"""How far beyond its training range a covariate may lie, as a share of that range."""
 _NEARLY_ALL = 1 - 1e-9
 
 
@@ -63,15 +62,16 @@ def worth_a_remark(imputed: pd.DataFrame) -> pd.DataFrame:
 
 def covariate_ranges(patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
     numbers = patients[list(covariates)].select_dtypes("number").astype(float)
-    return pd.DataFrame({"low": numbers.min(), "high": numbers.max()}).reset_index(names="covariate")
+    typical = {name: units.typical_size(numbers[name]) for name in numbers}
+    ranges = pd.DataFrame({"low": numbers.min(), "high": numbers.max(), "typical": pd.Series(typical, dtype=float)})
+    return ranges.reset_index(names="covariate")
 
 
 def outlying_covariates(patients: pd.DataFrame, ranges: pd.DataFrame) -> pd.DataFrame:
-    """A slip such as an age of 736, or in months, would otherwise decide the recommendation unnoticed."""
+    """Values well beyond the training range, where a score is an extrapolation. The first column names them."""
     found = []
-    for name, low, high in ranges.itertuples(index=False):
-        margin = RANGE_MARGIN * (high - low)
-        outside = patients[~patients[name].between(low - margin, high + margin)]
+    for name, low, high in zip(ranges.iloc[:, 0], ranges["low"], ranges["high"], strict=True):
+        outside = patients[units.unusual(patients[name], low, high)]
         for sample, value in zip(outside["sample"], outside[name], strict=True):
             found.append((sample, f"{name} is {value:g}, and was within {low:g} to {high:g} in training"))
     return pd.DataFrame(found, columns=["sample", "reason"], dtype=str)

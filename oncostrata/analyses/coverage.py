@@ -1,6 +1,6 @@
 """How much of a model a cohort measures, and what stands in for the rest."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
@@ -34,20 +34,31 @@ def coverage_table(models: Mapping[str, Locked], absent: pd.DataFrame) -> pd.Dat
 
 
 def require_coverage(
-    models: Mapping[str, Locked], matrix: pd.DataFrame, profile: pd.DataFrame, min_coverage: float
+    models: Mapping[str, Locked],
+    matrix: pd.DataFrame,
+    profile: pd.DataFrame,
+    min_coverage: float,
+    constant: Collection[str] = (),
 ) -> pd.DataFrame:
-    """`absent_features`, unless they carry too much weight. With a limit of 1 even one without weight is too many."""
-    absent = absent_features(models, matrix.index, profile)
+    """`absent_features`, unless they carry too much weight. With a limit of 1 even one without weight is too many.
+
+    The ``constant`` features count as absent.
+    """
+    absent = absent_features(models, matrix.index.difference(list(constant)), profile)
     if absent.empty:
         return absent
     table = coverage_table(models, absent).query("absent > 0")
     name, features, count, coverage = table.loc[table["coverage"].idxmin()]
     if min_coverage == 1 or coverage < max(min_coverage - ROUNDING, ROUNDING):
         lacking = absent.loc[absent["analysis"] == name, "feature"]
+        filled = f". These have one value in every sample, so were not measured: {listed(constant)}" if constant else ""
         raise refuse(
             f"The data lacks {count} of the model's {features} features: {listed(lacking)}. It measures {coverage:.1%} "
-            f"of the weight of the {name} model, and `min_coverage` is {min_coverage:g}",
-            "Train on the features that both cohorts have, with `shared_with`, or lower `min_coverage`. Across "
+            f"of the weight of the {name} model, and `min_coverage` is {min_coverage:g}{filled}",
+            "Restore their values or write NA for them, and train on the features that both cohorts have, with "
+            "`shared_with`; or lower `min_coverage`"
+            if constant
+            else "Train on the features that both cohorts have, with `shared_with`, or lower `min_coverage`. Across "
             "platforms, set `features: genes`",
         )
     return absent

@@ -17,7 +17,7 @@ from oncostrata.study.settings.cohort import DataSpec
 
 Reference = Mapping[str, pd.DataFrame]
 MARKER_RANGES = "marker_ranges"
-"""The table in a `SheetAssay`'s reference with each numeric ``marker``, and the ``low`` and ``high`` of training."""
+"""The table in a `SheetAssay`'s reference with each numeric ``marker``, and its ``low``, ``high`` and ``typical``."""
 
 
 @dataclass(frozen=True)

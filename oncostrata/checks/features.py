@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
 from oncostrata._support.errors import Problem, listed
+from oncostrata.analyses.cautions import covariate_ranges
 from oncostrata.methods.coexpression.dictionary import standardise
+from oncostrata.model.comparable import numbers_off_scale
+from oncostrata.model.summaries import COVARIATE_RANGES, rounded
 from oncostrata.study.folder import Cohort
 
 _OUTCOMES = {"time_years": "follow-up time", "event": "event", "treated": "arm", "label": "label"}
@@ -84,6 +88,14 @@ def _in_proportion(row: pd.Series, times: pd.Series) -> bool:
     """Whether a row holds the times in some unit, as written or after the logarithm of a linear matrix was taken."""
     shares = times / times.max()
     return any(np.allclose(form.fillna(0) / form.max(), shares, atol=0.01) for form in (row, 2**row))
+
+
+def covariates_off_scale(cohort: Cohort, patients: pd.DataFrame, trained_on: pd.DataFrame) -> Iterator[Problem]:
+    """A validator's covariates that are in another unit than in the training cohort's patients."""
+    names = list(cohort.spec.clinical.covariates) if cohort.spec.clinical else []
+    ranges = covariate_ranges(trained_on, [name for name in names if name in trained_on])
+    for problem in numbers_off_scale(patients, rounded({COVARIATE_RANGES: ranges})[COVARIATE_RANGES]).in_a_validator():
+        yield replace(problem, file=cohort.path)
 
 
 def unmatched_annotation(cohort: Cohort, features: Collection[str], annotated: Collection[str]) -> Iterator[Problem]:

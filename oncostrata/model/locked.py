@@ -7,17 +7,18 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from oncostrata._support.errors import listed, refuse
+from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import cautions, coverage, scoring
 from oncostrata.analyses.base import Locked, Tables
 from oncostrata.assays.base import MARKER_RANGES, Normalized, Raw, Reference, Request, assay
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
 from oncostrata.methods import quality
+from oncostrata.model.comparable import constant_features, features_off_scale, numbers_off_scale
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.samples.new_samples import list_new_samples, with_covariates
 from oncostrata.samples.sheet_patients import for_new_patients, list_new_patients
 from oncostrata.study import plugins
-from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.cohort import CohortFile, DataSpec
 
 NO_SCORE = "no score, since"
 """How the ``quality`` column introduces the reason for withholding one."""
@@ -62,6 +63,12 @@ class LockedModel:
     def profile(self) -> pd.DataFrame:
         """Each feature's mean and standard deviation in training."""
         return self.training.reference["profile"]
+
+    def measured_rows(self, matrix: pd.DataFrame, measured: pd.DataFrame | None, data: DataSpec) -> pd.DataFrame:
+        """Without the features that were filled with one value. Refuses data that lacks too much of the model."""
+        constant = constant_features(self.analyses, matrix, measured, self.profile, data)
+        coverage.require_coverage(self.analyses, matrix, self.profile, data.min_coverage, constant)
+        return matrix.drop(index=constant) if constant else matrix
 
     def score_matrix(
         self,
@@ -168,22 +175,31 @@ class LockedModel:
         """The scores, and ``sample`` and ``reason`` for each doubt about one."""
         data, reference = pipeline.spec.data, pipeline.reference
         patients = patients[patients["sample"].isin(batch.matrix.columns)]
-        matrix = batch.matrix
+        matrix = self.measured_rows(batch.matrix, batch.measured, data)
         if pipeline.cohort_means is not None:
             offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
             matrix = scoring.aligned(matrix, offsets)
+        ranges, marker_ranges = self.training.reference.get(COVARIATE_RANGES), reference.get(MARKER_RANGES)
+        off_scale = numbers_off_scale(patients, ranges)
+        off_scale += features_off_scale(self.analyses, matrix, batch.measured, self.profile, marker_ranges)
+        Problems(off_scale.problems).raise_if_any()
+        distant = pd.DataFrame(off_scale.patients, columns=["sample", "reason"], dtype=str)
+        comparable = patients[~patients["sample"].isin(distant["sample"])]
         scores = self.score_matrix(
-            matrix, patients, measured=batch.measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
+            matrix, comparable, measured=batch.measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
         )
         figures = batch.figures.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
         flags = quality.flag_arrays(figures, reference["limits"], unit=data.assay.unit)
-        if data.sheet:
-            flags = cautions.outlying_covariates(batch.matrix.T.reset_index(names="sample"), reference[MARKER_RANGES])
+        if marker_ranges is not None:
+            present = marker_ranges[marker_ranges["marker"].isin(matrix.index)]
+            flags = cautions.outlying_covariates(matrix.T.reset_index(names="sample"), present)
         doubts = [flags, cautions.worth_a_remark(scores.imputed)]
-        if (ranges := self.training.reference.get(COVARIATE_RANGES)) is not None:
+        if ranges is not None:
             doubts.append(cautions.outlying_covariates(patients, ranges))
         withheld = scores.imputed[~scores.imputed["scored"]]
         doubts += [
+            distant,
+            distant.assign(reason=f"{NO_SCORE} that is not on the training cohort's scale"),
             withheld,
             withheld.assign(reason=f"{NO_SCORE} over {data.max_imputed:.0%} of the weight was imputed"),
         ]

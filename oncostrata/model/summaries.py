@@ -1,7 +1,7 @@
 """Rounds the summaries that are, strictly, one patient's value: medians, and the ends of a covariate's range.
 
-They only decide remarks on quality. They are rounded whenever a model is loaded to score, so `predict` and a packed
-model make the same remarks.
+They change no score's value. They are rounded whenever a model is loaded to score, so that `predict` and a packed model
+have the same doubts.
 """
 
 from collections.abc import Mapping

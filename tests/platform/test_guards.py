@@ -159,11 +159,14 @@ def test_a_shift_is_caught_and_centring_mends_it_for_later_samples_too(matrices)
     update(study, until="predictions")
     unshifted = table(study, "predictions", "second")["score"]
     shifted = matrix.add(np.random.default_rng(0).normal(2, 1, len(matrix)), axis=0)
-    shifted.to_csv(home / "expression.csv")
+    matrix.add(1.2 * matrix.std(axis=1), axis=0).to_csv(home / "expression.csv")
     update(study, until="predictions")
     found = check(study, "predictions", "second", "no_shift_from_training")
     assert not found.passed
     assert "align: center" in found.text
+    shifted.to_csv(home / "expression.csv")
+    with pytest.raises(InputError, match=r"on another scale.*`align: center`"):
+        update(study, until="predictions")
     with editing(study, "second") as cohort:
         cohort["data"]["align"] = "center"
     update(study)

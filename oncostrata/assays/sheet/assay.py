@@ -14,6 +14,7 @@ from oncostrata.clinical.coding import code_variable
 from oncostrata.clinical.rows import Rows
 from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
 from oncostrata.methods.covariates import Covariate, clinical_terms, encode
+from oncostrata.methods.quality.units import typical_size
 from oncostrata.study.settings.data import DataSpec
 
 
@@ -106,4 +107,5 @@ def _round_ranges(values: pd.DataFrame) -> pd.DataFrame:
     step = 10 ** np.floor(np.log10((high - low).where(high > low, 1.0)))
     ends = {"low": (np.ceil(low / step) - 1) * step, "high": (np.floor(high / step) + 1) * step}
     ends["low"] = ends["low"].mask(low >= 0, ends["low"].clip(lower=0))
+    ends["typical"] = pd.Series([typical_size(row) for _, row in values.iterrows()], values.index, dtype=float)
     return pd.DataFrame(ends).reset_index(names="marker")

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from oncostrata._support.fields import Conflict, Name, fold
 from oncostrata.study.settings.clinical import RESERVED_NAMES, CovariateSpec
-from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery, Revision
 
 _EXAMPLE = "{age: {column: Age}, kras: {column: KRAS, levels: {wild: [WT], mutant: [Mut]}}}"
 _FOR_GENES = ("annotation", "features", "gene_names", "shared_with", "outliers")
@@ -83,5 +83,8 @@ SPEC = AssaySpec(
     validator_conflicts=_validator_conflicts,
     discovery=Discovery(
         needed={"markers": f"the columns to test, as in {_EXAMPLE}"}, module=f"{__package__}.discovery"
+    ),
+    revisions=(
+        Revision("normalization_reference", "typical sizes", "new patients' markers are now checked for their unit"),
     ),
 )

@@ -11,6 +11,13 @@ from oncostrata._support.errors import listed
 _PRACTICAL_SHIFT = 0.75
 _STANDARD_ERRORS = 3.0
 _SHARE_OF_FEATURES = 0.25
+_GROSS_SHIFT = 1.0
+_PRACTICAL_SPREAD = 1.4
+_FEWEST_FOR_LEVEL, _FEWEST_FOR_SPREAD = 5, 10
+_FEWEST_FOR_DISTANCE = 5
+_DISTANT = 3.0
+_NORMAL_IQR = 1.349
+_ROUNDING = 1e-9
 
 
 def feature_shift(matrix: pd.DataFrame, profile: pd.DataFrame, features: Iterable[str]) -> pd.DataFrame:
@@ -58,6 +65,58 @@ def shift_warning(
         "do not if the patients themselves differ, since it would hide that."
     )
     return " ".join([*findings, remedy])
+
+
+def standardised(matrix: pd.DataFrame, profile: pd.DataFrame) -> pd.DataFrame:
+    """The features that varied in training, in training standard deviations from their training means."""
+    training = profile[profile["sd"] > _ROUNDING].set_index("feature")
+    shared = matrix[matrix.index.isin(training.index)]
+    return shared.sub(training["mean"][shared.index], axis=0).div(training["sd"][shared.index], axis=0)
+
+
+def is_constant(values: pd.DataFrame) -> pd.Series:
+    return values.max(axis=1) - values.min(axis=1) < _ROUNDING
+
+
+def spread_finding(values: pd.DataFrame) -> str | None:
+    """For `standardised` values: how the median feature's spread differs from training's, if by too much."""
+    varying, samples = values[~is_constant(values)], values.shape[1]
+    if samples < _FEWEST_FOR_SPREAD or varying.empty:
+        return None
+    ratio = float(varying.std(axis=1).median())
+    if ratio > 1:
+        # One wild patient widens a standard deviation, but another scale widens the quartiles too.
+        first, third = np.quantile(varying, [0.25, 0.75], axis=1)
+        ratio = max(1.0, min(ratio, float(np.median(third - first)) / _NORMAL_IQR))
+    # The spread of a few features can follow the choice of patients, as ESR1's does where all tumours express it.
+    practical = np.log(_PRACTICAL_SPREAD) * (1 + 2 / np.sqrt(len(varying)))
+    # The logarithm of a standard deviation has a standard error of 1 / sqrt(2 n).
+    if abs(np.log(ratio)) <= practical + 2 / np.sqrt(2 * samples):
+        return None
+    return f"the typical feature's spread is {ratio:.2g} times that in training"
+
+
+def level_finding(values: pd.DataFrame) -> str | None:
+    """For `standardised` values: how far the median feature's mean lies from training's, if too far."""
+    if values.shape[1] < _FEWEST_FOR_LEVEL or values.empty:
+        return None
+    size = float(values.mean(axis=1).abs().median())
+    if size <= _GROSS_SHIFT + _STANDARD_ERRORS / values.shape[1] ** 0.5 + 1 / len(values) ** 0.5:
+        return None
+    return f"the typical feature's mean lies {size:.1f} standard deviations from that in training"
+
+
+def distant_samples(values: pd.DataFrame, of_model: pd.DataFrame) -> pd.Series:
+    """The median absolute `standardised` value, of all features or of the model's, where it is beyond any patient's.
+
+    A sample gets the same answer alone as in any batch. Of fewer than five features, one may well be extreme.
+    """
+    distances = []
+    for rows in (values, of_model):
+        if len(rows) >= _FEWEST_FOR_DISTANCE:
+            sizes = rows.abs().median()
+            distances.append(sizes[sizes > _DISTANT * (1 + 1 / len(rows) ** 0.5)])
+    return pd.concat(distances).groupby(level=0, sort=False).max() if distances else pd.Series(dtype=float)
 
 
 def _limit(arrays: int) -> float:
