@@ -79,10 +79,11 @@ def _ui_seconds(folder: Path, count: int) -> float:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
         try:
             assert ui.stdout is not None
-            next(line for line in ui.stdout if line.startswith("UI:"))
+            link = next(line for line in ui.stdout if line.startswith("UI:"))
+            headers = {"Authorization": f"Bearer {link.strip().rpartition('=')[2]}"}
             query = {"query": "{assetNodes {partitionKeys}}"}
-            nodes = requests.post(f"http://127.0.0.1:{port}/graphql", json=query, timeout=120).json()["data"]
-            assert len(nodes["assetNodes"][0]["partitionKeys"]) == count
+            answer = requests.post(f"http://127.0.0.1:{port}/graphql", json=query, headers=headers, timeout=120)
+            assert len(answer.json()["data"]["assetNodes"][0]["partitionKeys"]) == count
             return time.perf_counter() - start
         finally:
             ui.terminate()
