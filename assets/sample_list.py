@@ -4,7 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from oncostrata._support.digests import data_digest
 from oncostrata.assets.engine.declaration import Result
+from oncostrata.assets.engine.fingerprints import FILE_LIST
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.admission import require_admitted
 from oncostrata.assets.shared.preflight import with_every_problem
@@ -17,6 +19,10 @@ def sample_list(step: Step) -> Result:
     require_admitted(step.store, step.cohort)
     with with_every_problem(step):
         step.source_files([name for name in (*spec.sheet_files, spec.data.file) if name])
+        # The list holds the files' names. One that is moved away for a moment must not go missing from it for good.
+        names = step.cohort.data_names()
+        step.watch.add(map(step.cohort.resolve, names))
+        step.settings[FILE_LIST] = data_digest(names)
         tables = sample_tables(step.cohort)
     return Result(tables, figures={"samples": len(tables["samples"]), "left out": len(tables["exclusions"])})
 

@@ -1,23 +1,55 @@
-"""Digests of source files, remembered for as long as the file system shows no sign of a change."""
+"""Source files: their digests, and whether they stayed as they were while a step read them."""
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from oncostrata._support.digests import file_digest
+from oncostrata._support.digests import file_digest, file_stamp
+from oncostrata._support.errors import InputError, Problem
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.store import Store
 
 _CLOCK_TICK_NS = 2_000_000_000
+"""Of the coarsest file systems, whose times are whole seconds."""
+_FINE_CLOCK_TICK_NS = 20_000_000
 _TASKS = 32
 
 
+class SourceChangedError(InputError):
+    """It says nothing against the files as they now are."""
+
+
+class SourceWatch:
+    """Notices any write to a file, also one that was undone: no program can set a file's time of change back."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[Path, tuple[int, ...]] = {}
+
+    def add(self, paths: Iterable[Path]) -> None:
+        """Call it before the files are hashed or read."""
+        new = {path: file_stamp(path) for path in paths if path not in self._stamps}
+        self._stamps |= new
+        # A write within the same tick of the file system's clock as the last one would leave the time as it is.
+        time.sleep(max((_rest_of_tick(stamp[-1]) for stamp in new.values() if stamp), default=0))
+
+    def require_unchanged(self) -> None:
+        if changed := [path for path, stamp in self._stamps.items() if file_stamp(path) != stamp]:
+            cause = "The file was saved, moved or replaced during the step that read it, so nothing was stored"
+            raise SourceChangedError(*(Problem(cause, "Run again", path) for path in changed))
+
+
+def _rest_of_tick(changed_ns: int) -> float:
+    """In seconds, and at most one tick: a file server's clock may be ahead of ours."""
+    tick = _FINE_CLOCK_TICK_NS if changed_ns % 1_000_000_000 else _CLOCK_TICK_NS
+    return min(max(changed_ns + tick - time.time_ns(), 0), tick) / 1e9
+
+
 class SourceDigests:
-    """A cache for one cohort. It only saves time: `audit` never uses it."""
+    """One cohort's, remembered while the file system shows no change. That only saves time: `audit` never uses it."""
 
     def __init__(self, store: Store, cohort: str) -> None:
         self._path = store.work / "digests" / f"{cohort}.json"
@@ -40,17 +72,17 @@ class SourceDigests:
         return digests
 
     def _digest(self, path: Path) -> str | None:
+        if not (stamp := file_stamp(path)):
+            return None
+        known_stamp, digest = self._known.get(str(path), ["", ""])
+        if known_stamp == str(stamp):
+            return digest
+        # A file written just now could change again without its times moving on.
+        settled = time.time_ns() - stamp[-1] > _CLOCK_TICK_NS
         try:
-            status = path.stat()
-            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            known_stamp, digest = self._known.get(str(path), ["", ""])
-            if known_stamp == stamp:
-                return digest
-            # A file written just now could change again without its times moving on.
-            settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
             digest = file_digest(path)
         except OSError:
             return None
         if settled:
-            self._known[str(path)] = [stamp, digest]
+            self._known[str(path)] = [str(stamp), digest]
         return digest

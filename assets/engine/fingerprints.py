@@ -15,6 +15,7 @@ from oncostrata.study.folder import Cohort, Study
 
 REVISIONS = "revisions"
 """The key under which a manifest's settings list the revisions that it was computed with."""
+FILE_LIST = "list of files"
 
 MATRIX_SHAPE = {"samples_in", "feature_column", "annotation_columns", "decimal", "worksheet"}
 _SHEET_READING = {"sample", "missing", "only", "decimal", "worksheet"}
@@ -33,7 +34,7 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     used: dict[str, Any] = {"data": {"kind", "test_dye", *MATRIX_SHAPE}, "clinical": True, "exclude": True}
     if cohort.spec.data.sheet:
         used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
-    return cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED) | {"list of files": files}
+    return cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED) | {FILE_LIST: files}
 
 
 def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from oncostrata.formats.tables.parquet import write_parquet
 from oncostrata.reports import kit
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.records import Failure, FileEntry, Manifest, TableEntry
+from oncostrata.resources.sources import SourceChangedError
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Cohort, Study
 
@@ -67,6 +68,8 @@ def materialize(
         refusal = refuse(cause, remedy, file=error.filename or store.folder)
         record(str(refusal))
         raise refusal from error
+    except SourceChangedError:
+        raise
     except Exception as error:
         record(str(error) if isinstance(error, InputError) else repr(error))
         raise
@@ -80,7 +83,11 @@ def _settings(asset: Asset, study: Study, cohort: Cohort) -> dict[str, Any]:
 def _compute(asset: Asset, step: Step) -> Result:
     if exemption := asset.exempt(step.study, step.cohort):
         return Result(empty=exemption)
-    result = asset.compute(step)
+    try:
+        result = asset.compute(step)
+    finally:
+        # After a failure too, whose true cause may be a file that was half written.
+        step.watch.require_unchanged()
     if not asset.checks_exempt(step.study, step.cohort):
         for name in asset.checks:
             result.checks.setdefault(name, outcome(NO_RESULT, ""))

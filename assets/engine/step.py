@@ -15,7 +15,7 @@ from oncostrata.assays.base import Raw
 from oncostrata.formats.tables.parquet import ParquetFile
 from oncostrata.resources.compute import open_executor
 from oncostrata.resources.records import InputVersion
-from oncostrata.resources.sources import SourceDigests
+from oncostrata.resources.sources import SourceDigests, SourceWatch
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Cohort, Study
 
@@ -70,6 +70,8 @@ class Step:
     cleanup: ExitStack
     inputs: dict[tuple[str, str], Input] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
+    watch: SourceWatch = field(default_factory=SourceWatch)
+    """If one of these files changes before the step ends, its digest may not be that of the bytes that were read."""
     settings: dict[str, Any] = field(default_factory=dict)
     """What the manifest will record."""
     previous: Partition | None = None
@@ -106,6 +108,7 @@ class Step:
     def source_files(self, names: Sequence[str]) -> list[Path]:
         """Record files, named as the cohort file names them, before they are read."""
         paths = [self.cohort.resolve(name) for name in names]
+        self.watch.add(paths)
         digests = dict(zip(names, SourceDigests(self.store, self.cohort.name).of(paths), strict=True))
         if unreadable := [self.cohort.resolve(name) for name, digest in digests.items() if not digest]:
             remedy = f"Check its path in {self.cohort.path}"

@@ -17,6 +17,16 @@ def file_digest(path: Path) -> str:
     return _of_file(path, hashlib.sha256())
 
 
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """It differs after any write to a file or to a link at its path. Its last number is the time of the file's last
+    change, in nanoseconds. It is empty if there is no file."""
+    try:
+        link, file = path.lstat(), path.stat()
+    except OSError:
+        return ()
+    return (link.st_ctime_ns, file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns)
+
+
 def stored_digest(path: Path) -> str:
     return _of_file(path, blake3())
 
