@@ -11,7 +11,7 @@ from oncostrata.evaluation.discovery import StoredDiscovery
 from oncostrata.evaluation.score_test import DRAWS
 from oncostrata.reports.exhibits import with_table
 from oncostrata.reports.kit import LINES, new_figure, p_value, render
-from oncostrata.reports.plots import against_repeats
+from oncostrata.reports.plots import against_repeats, bin_edges
 
 _FEWEST_LISTED = 25
 _MOST_GROUPS = 15
@@ -45,7 +45,7 @@ def score_test_section(
 def score_test_figure(discovery: StoredDiscovery) -> Figure:
     figure = new_figure(7, 2.4)
     plot = figure.subplots()
-    edges = np.histogram_bin_edges(np.append(discovery.draws, discovery.statistic), 60)
+    edges = bin_edges(np.append(discovery.draws, discovery.statistic), 60)
     plot.hist(discovery.draws, edges.tolist(), color=LINES[0]["color"], label="if the features add nothing")
     plot.axvline(discovery.statistic, label="observed", **LINES[1])
     plot.set(xlabel="The score test's statistic (a log Bayes factor)", ylabel="Draws")

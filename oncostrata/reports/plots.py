@@ -15,6 +15,7 @@ from oncostrata.reports.kit import LINES, new_figure
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
 
 FILL = "#c9d3df"
+_ROUNDING = 1e-12
 
 
 def endpoint_of(curves: pd.DataFrame) -> str:
@@ -91,11 +92,21 @@ def histograms(
 ) -> Figure:
     """An outline for each group, which marks its rows of ``values``."""
     figure, plot = histogram_frame(name, unit)
-    edges = np.histogram_bin_edges(values, 40, limits)
+    edges = bin_edges(limits or values, 40)
     counts = {label: np.histogram(values[rows], edges)[0] for label, rows in groups.items()}
     for (label, rows), line in zip(groups.items(), LINES, strict=False):
         plot.stairs(counts[label], edges, label=f"{label} ({rows.sum():,})", linewidth=1.5, **line)
     return with_table(with_legend(figure, len(groups)), pd.DataFrame({"from": edges[:-1], "to": edges[1:], **counts}))
+
+
+def bin_edges(values: ArrayLike, bins: int) -> np.ndarray:
+    """Equal bins over the finite values. Values that differ by rounding alone, or none at all, get a range too."""
+    numbers = np.asarray(values, dtype=float)
+    numbers = numbers[np.isfinite(numbers)]
+    low, high = (numbers.min(), numbers.max()) if numbers.size else (0.0, 1.0)
+    size = max(abs(low), abs(high), 1.0)
+    margin = size / 2 if high - low < _ROUNDING * size else 0.0
+    return np.linspace(low - margin, high + margin, bins + 1)
 
 
 def against_repeats(repeats: ArrayLike, observed: float, statistic: str) -> pd.DataFrame:

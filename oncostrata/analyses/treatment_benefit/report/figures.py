@@ -13,6 +13,7 @@ from oncostrata.reports.plots import (
     FILL,
     against_repeats,
     axis_label,
+    bin_edges,
     draw_deviance,
     draw_survival,
     endpoint_of,
@@ -70,7 +71,7 @@ def lambda_curve(curves: pd.DataFrame, variant: str) -> Figure | None:
 def permutations(permuted: pd.DataFrame, observed: float) -> Figure:
     figure, plot = histogram_frame("Held-out interaction z", "Repeats")
     permuted = permuted.dropna()
-    edges = np.histogram_bin_edges(np.append(permuted["z"], observed), 30)
+    edges = bin_edges(np.append(permuted["z"], observed), 30)
     plot.hist(permuted["z"], edges.tolist(), color=FILL, edgecolor=LINES[0]["color"], label="treatment labels redrawn")
     plot.axvline(observed, label="observed", **LINES[1])
     return with_table(with_legend(figure), against_repeats(permuted["z"], observed, "z"))
