@@ -10,20 +10,26 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
-from oncostrata._support.errors import refuse
-from oncostrata.assays.base import assay
-from oncostrata.model.archive import archive_bytes, read_archive
+from oncostrata._support.errors import InputError, listed, refuse
+from oncostrata.assays.base import Reference, assay
+from oncostrata.model.archive import MAX_BYTES, archive_bytes, read_archive, require_within
 from oncostrata.model.card import ModelCard
 from oncostrata.model.locked import LockedModel, Pipeline, with_standing
 from oncostrata.model.summaries import COVARIATE_RANGES
+from oncostrata.study import plugins
 from oncostrata.study.settings.cohort import CohortFile
 
 File = str | PathLike[str]
 
+FEWEST_PATIENTS = 10
+"""Behind any summary in a pack."""
+
 _MODEL, _CARD = "model.json", "card.json"
+_REQUIRED = (_MODEL, _CARD, "training/profile.parquet", "reading/profile.parquet", "reading/limits.parquet")
 _LAYOUT, _ALIGNMENT = "layout_file", "alignment"
 # Whatever else a cohort file has may name a patient: its description, paths, subsets and exclusions.
 _PACKED_KEYS: dict[str, Any] = {"simulated": True, "design": True, "data": True, "clinical": True, "train": True}
@@ -68,7 +74,11 @@ def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> byt
     if not hasattr(method, "without_samples"):
         cause = f"A model of kind {pipeline.spec.data.kind} cannot be packed: its reference may hold patients' values"
         raise refuse(cause, "Score new patients in the study, with `oncostrata predict`")
+    for reference in (model.training.reference, pipeline.reference):
+        _require_enough_values(reference)
     reading = dict(method.without_samples(pipeline.reference))
+    # Scoring needs no more of it, and the mean of a gene that one patient alone expresses would give their value.
+    reading["profile"] = reading["profile"][["feature", "median"]]
     reading.pop(COVARIATE_RANGES, None)
     if pipeline.layout and "layout" in pipeline.spec.data.assay.optional:
         reading[_LAYOUT] = pd.DataFrame({"content": [pipeline.layout.read_bytes()]})
@@ -87,7 +97,19 @@ def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> byt
     members = {_CARD: card.model_dump_json(indent=1).encode(), _MODEL: json.dumps(described, indent=1).encode()}
     for folder, tables in (("training", training), ("reading", reading)):
         members |= {f"{folder}/{name}.parquet": table.to_parquet(index=False) for name, table in tables.items()}
+    _require_small_tables(members, None)
     return archive_bytes(members)
+
+
+def _require_enough_values(reference: Reference) -> None:
+    """A high ``max_missing`` keeps features that few patients have, and the mean of one value is that value."""
+    counts = reference.get("imputation_profiles", pd.DataFrame()).count(axis=1)
+    # After an erasure the profiles are gone, and nothing can be counted.
+    if counts.any() and (rare := list(reference["imputation_rows"]["id"][counts < FEWEST_PATIENTS])):
+        raise refuse(
+            f"Fewer than {FEWEST_PATIENTS} patients have a value of {listed(rare)}, so a pack would give theirs away",
+            "Lower `data.max_missing` and run again, or score new patients in the study, with `oncostrata predict`",
+        )
 
 
 def _settings(spec: CohortFile) -> dict[str, Any]:
@@ -112,17 +134,40 @@ def _replace_paths(section: dict[str, Any], paths: list[str]) -> None:
 
 
 def load_model(path: File) -> PackedModel:
-    """Open a file that ``oncostrata pack`` wrote. An altered or newer one raises `InputError`."""
-    members = read_archive(Path(path))
-    described = json.loads(members[_MODEL])
+    """Open a file that ``oncostrata pack`` wrote. An altered, newer or oversized one raises `InputError`."""
+    members = read_archive(Path(path), _REQUIRED)
+    try:
+        _require_small_tables(members, Path(path))
+        return _unpacked(members, Path(path))
+    except InputError:
+        raise
+    except (KeyError, OSError, RecursionError, TypeError, ValueError, pa.ArrowException) as error:
+        cause = "This is no packed model: its members are not what `oncostrata pack` writes"
+        raise refuse(cause, "Ask for the file again", file=Path(path)) from error
+
+
+def _require_small_tables(members: dict[str, bytes], path: Path | None) -> None:
+    """Parquet is packed in its turn, and a few bytes of it can stand for a billion rows."""
+    size = 0
+    for name, data in members.items():
+        if name.startswith(("training/", "reading/")):
+            metadata = pq.read_metadata(BytesIO(data))
+            for group in map(metadata.row_group, range(metadata.num_row_groups)):
+                chunks = map(group.column, range(group.num_columns))
+                size += sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+    require_within(size, MAX_BYTES, "In memory, the model's tables", path)
+
+
+def _unpacked(members: dict[str, bytes], path: Path) -> PackedModel:
+    described, remedy = json.loads(members[_MODEL]), "Upgrade Oncostrata, or install the plug-in that it was made with"
     try:
         training_spec, reading_spec = (CohortFile.model_validate(described[key]) for key in ("training", "reading"))
     except ValidationError as error:
         unknown = ".".join(map(str, error.errors()[0]["loc"]))
-        remedy = "Upgrade Oncostrata, or install the plug-in that it was made with"
-        raise refuse(
-            f"This model has a setting that this release does not know ({unknown})", remedy, file=Path(path)
-        ) from None
+        cause = f"This model has a setting that this release does not know ({unknown})"
+        raise refuse(cause, remedy, file=path) from None
+    if others := set(described["analyses"]).difference(plugins.ANALYSES):
+        raise refuse(f"This release does not know the analysis {listed(sorted(others))}", remedy, file=path)
     training, reading = (_tables(members, folder) for folder in ("training", "reading"))
     layout = reading.pop(_LAYOUT)["content"].item() if _LAYOUT in reading else None
     alignment = reading.pop(_ALIGNMENT).set_index("feature") if _ALIGNMENT in reading else pd.DataFrame()

@@ -59,6 +59,17 @@ def test_a_matrix_with_gaps_scores_the_same_without_the_training_values(trained,
     assert scores[["score", "prognosis_score", "response_probability"]].notna().mean().min() > 0.9
 
 
+def test_a_feature_that_one_patient_has_is_not_packed(tmp_path):
+    write_trial(tmp_path, "trial", seed=1, train={"prognosis": {"learner": "coexpression"}}, data={"max_missing": 0.99})
+    path = tmp_path / "cohorts/trial/expression.csv"
+    matrix = pd.read_csv(path, index_col=0)
+    matrix.iloc[3, 1:] = np.nan
+    matrix.to_csv(path)
+    update(tmp_path, until="fitted_models")
+    told = cli(tmp_path, "pack", "trial", "-o", tmp_path / "model.zip", status=1)
+    assert f"Fewer than 10 patients have a value of {matrix.index[3]!r}" in told
+
+
 @pytest.fixture(scope="module")
 def pack(trained, tmp_path_factory):
     path = tmp_path_factory.mktemp("pack") / "model.zip"
