@@ -4,18 +4,23 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from oncostrata.resources.privacy import make_folder, restrict
+
 _TEMPORARY = "." + "[0-9a-f]" * 32 + ".tmp"
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, *, as_private_as: Path | None = None) -> None:
     """Also removes the temporary files that killed writers left in the same folder."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     _remove_abandoned(path.parent)
-    with _temporary_file(path.parent) as file:
+    with _temporary_file(path.parent, 0o600 if as_private_as else 0o666) as file:
+        if as_private_as:
+            restrict(Path(file.name), like=as_private_as)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
@@ -31,11 +36,11 @@ def _remove_abandoned(folder: Path) -> None:
 
 
 @contextmanager
-def _temporary_file(folder: Path) -> Iterator[BinaryIO]:
+def _temporary_file(folder: Path, mode: int) -> Iterator[BinaryIO]:
     while True:
         temporary = folder / f".{uuid4().hex}.tmp"
         try:
-            with temporary.open("wb") as file:
+            with open(temporary, "wb", opener=partial(os.open, mode=mode)) as file:
                 # An output folder may be on storage without locks, where nothing is taken for abandoned either.
                 with suppress(OSError):
                     fcntl.flock(file, fcntl.LOCK_EX)
@@ -59,7 +64,7 @@ def move_durably(source: Path, target: Path) -> None:
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     with path.open("a+") as file:
         fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield

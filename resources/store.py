@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING
 from oncostrata._support.digests import verified
 from oncostrata._support.errors import refuse, suggest
 from oncostrata.resources.disk import locked, move_durably, subfolders
+from oncostrata.resources.privacy import close_study
 from oncostrata.resources.records import Failure, InputVersion, Manifest, Record
 
 if TYPE_CHECKING:
@@ -80,6 +81,10 @@ class Store:
         self.erasures = self.folder / "_erasures"
         self.pending_erasure = self.erasures / "pending" / "erasure.json"
         self._format = self.folder / "_format.json"
+        close_study(self.folder)
+        if self.folder.is_dir() and not os.access(self.folder, os.R_OK | os.X_OK):
+            remedy = "Ask its owner to share it with your group, as docs/reference/store.md describes"
+            raise refuse("The store holds patients' data, and is not open to you", remedy, file=self.folder)
         if self._format.exists():
             Record.read(self._format)
 

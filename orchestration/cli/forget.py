@@ -89,9 +89,9 @@ def _say_plan(study: "Study", traces: "Traces") -> None:
     for cohort, count in sorted(Counter(folder.parent.name for folder in traces.versions).items()):
         say(f"  remove {count} stored versions of {cohort}, with {reports[cohort]} of its reports;")
     for folder in traces.models:
-        marked = ", and mark it as having learnt from them" * (folder in traces.learnt)
+        marked = ", and mark it as having learnt from them" if folder in traces.learnt else ""
         say(f"  take the patient out of the files of model {folder.name} of {folder.parent.name}{marked};")
-    database = " in the PostgreSQL database" * bool(study.settings.database)
+    database = " in the PostgreSQL database" if study.settings.database else ""
     say(f"  delete the audit's page and all of Dagster's run history{database}, and reset the sensors and schedule.")
     if len(traces.cohorts) > 1:
         say("Warning: if the id is someone else's in one of these cohorts, stop and use --cohort.", error=True)

@@ -1,7 +1,7 @@
 """`audit` and `prune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,15 +18,19 @@ def audit(
     openlineage: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the chain as OpenLineage events, one a line.")
     ] = None,
+    namespace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of those events; by default oncostrata.<the study's folder>.")
+    ] = None,
 ) -> None:
     """Verify the chain from source files to models and reports; non-zero if it is broken."""
     import json
 
     from oncostrata._support.errors import listed, refuse
-    from oncostrata.reports.lineage import lineage_page
+    from oncostrata._support.scratch import is_read_only
     from oncostrata.resources.disk import write_atomically
-    from oncostrata.resources.lineage.audit import DATA, DEFAULT_FOLDER, PAGE, Audit
-    from oncostrata.resources.lineage.openlineage import run_events
+    from oncostrata.resources.lineage.audit import Audit
+    from oncostrata.resources.lineage.openlineage import namespace_of, run_events
+    from oncostrata.resources.privacy import AUDIT
     from oncostrata.resources.store import Store
 
     # Not `open_study`: the store can be audited whatever state the study's own files are in.
@@ -38,8 +42,8 @@ def audit(
         _say_uses(folder, sample)
         if not (output or openlineage or reproduce):
             return
-    output = output or folder / DEFAULT_FOLDER
-    store.require_outside(output)
+    store.require_outside(output or folder / AUDIT)
+    namespace = namespace_of(folder.name, namespace)
     if openlineage:
         store.require_outside(openlineage)
         if openlineage.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
@@ -58,15 +62,30 @@ def audit(
         say(f"affected: cohort {cohort}: {listed(assets, len(assets))} came from what was changed or removed.")
     chain = result.as_json() | ({} if sample is None else {"sample": sample.strip()})
     if openlineage:
-        events = [json.dumps(event) + "\n" for event in run_events(chain)]
-        write_atomically(openlineage, "".join(events).encode())
+        events = [json.dumps(event) + "\n" for event in run_events(chain, namespace)]
+        write_atomically(openlineage, "".join(events).encode(), as_private_as=store.folder)
         say(f"Wrote {len(events)} OpenLineage events to {openlineage}.")
-    write_atomically(output / DATA, json.dumps(chain, indent=1).encode())
-    write_atomically(output / PAGE, lineage_page(chain).encode())
     checked = f"{len(result.chain.partitions)} partition versions and {len(result.chain.models)} models"
     say(f"The audit of {checked} {'passed' if result.passed else 'FAILED'}.")
-    say(f"The chain is in {output / PAGE} and {output / DATA}.")
+    try:
+        _write_chain(chain, output or folder / AUDIT, store.folder)
+    except OSError as error:
+        if output or not is_read_only(error):
+            raise
+        say("The study is read-only, so the chain was not written. To have it, name a folder with -o.")
     raise typer.Exit(0 if result.passed else 1)
+
+
+def _write_chain(chain: dict[str, Any], output: Path, store: Path) -> None:
+    import json
+
+    from oncostrata.reports.lineage import lineage_page
+    from oncostrata.resources.disk import write_atomically
+    from oncostrata.resources.privacy import AUDIT_DATA, AUDIT_PAGE
+
+    write_atomically(output / AUDIT_DATA, json.dumps(chain, indent=1).encode(), as_private_as=store)
+    write_atomically(output / AUDIT_PAGE, lineage_page(chain).encode(), as_private_as=store)
+    say(f"The chain is in {output / AUDIT_PAGE} and {output / AUDIT_DATA}.")
 
 
 def _say_uses(folder: Path, sample: str) -> None:

@@ -18,9 +18,6 @@ from oncostrata.resources.registry import MODEL, LogEntry, Registry
 from oncostrata.resources.store import MANIFEST, Store
 from oncostrata.study.folder import cohort_path
 
-DEFAULT_FOLDER, PAGE, DATA = "audit", "lineage.html", "lineage.json"
-"""What `audit` writes in the study, and so what `forget` must delete."""
-
 
 def _digests(paths: Iterable[Path], digest: Callable[[Path], str], label: str) -> dict[Path, str | None]:
     """None for a file that is missing."""

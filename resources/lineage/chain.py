@@ -63,8 +63,6 @@ class Chain:
             return self.models[folder].record.inputs
         return self.partitions[folder].manifest.inputs if folder in self.partitions else []
 
-    pins = input_versions  # its released name
-
     def model_of(self, folder: Path) -> Path | None:
         """The model that a partition made or used."""
         if folder not in self.partitions or not (manifest := self.partitions[folder].manifest).model_version:

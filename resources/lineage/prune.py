@@ -1,6 +1,7 @@
 """Remove the versions that are not current and that no model or report came from."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 from oncostrata._support.errors import Problems
@@ -9,11 +10,12 @@ from oncostrata.resources.store import Store
 
 
 def prune(store: Store, cohorts_folder: Path, *, dry_run: bool = False) -> dict[Path, int]:
-    """Each such version, with its size in bytes. Waits for running steps to end.
+    """Each such version, with its size in bytes. Waits for running steps to end, unless it is a dry run.
 
     A cohort whose folder is gone has nothing current any more; its models and reports stay, with what they came from.
     """
-    with store.in_use(alone=True):
+    # Taking the lock is a write, which read-only storage refuses.
+    with nullcontext() if dry_run else store.in_use(alone=True):
         chain = Chain.read(store)
         # An unreadable record may be all that refers to a version.
         Problems(problem for error in chain.unreadable.values() for problem in error.problems).raise_if_any()

@@ -8,6 +8,7 @@ import pytest
 
 from oncostrata import load_model
 from oncostrata._support.errors import InputError
+from oncostrata.formats.tables.export import write_table
 from oncostrata.operations.erasure import erase
 from oncostrata.operations.erasure.patient import identify
 from oncostrata.orchestration.history import history_lock
@@ -22,6 +23,7 @@ from tests.platform.studies import (
     set_cell,
     update,
     versions,
+    write_cohort,
     write_pair,
     write_trial,
 )
@@ -206,6 +208,39 @@ def test_a_part_of_an_id_is_nobody_and_a_longer_id_is_someone_else():
         assert patient.ids == {"MSK-1"}
         assert [name for name in names if patient.has_name(name) or patient.has_name(f"new/{name}.CEL")] == ["MSK-1"]
         assert patient.removed_from("MSK-1-2, msk_1 and X-MSK-1") == "MSK-1-2, erased and X-MSK-1"
+
+
+@pytest.mark.parametrize(
+    ("cells", "suffix", "holds"),
+    [
+        (["M", "65"], ".csv", False),
+        (["M", "65"], ".xlsx", False),
+        (["M", "65"], ".parquet", False),
+        (["M/65", "M 65"], ".csv", False),
+        (["room M-65", "M-65-2"], ".csv", False),
+        (["m-65", ""], ".csv", True),
+        (["", "M.65"], ".xlsx", True),
+    ],
+)
+def test_another_cohorts_sheet_holds_a_patient_only_if_a_whole_cell_is_their_id(tmp_path, cells, suffix, holds):
+    for name, first in (("milan", "M-6"), ("oslo", "OSLO-")):
+        data, clinical = {"kind": "sheet", "markers": {"m": {"column": "m"}}}, {"file": f"s{suffix}", "sample": "id"}
+        sheet = pd.DataFrame({"id": [f"{first}{n}" for n in range(9)], "m": range(9)})
+        sheet[["sex", "age"]] = cells if name == "oslo" else ["F", "70"]
+        write_table(sheet, write_cohort(tmp_path, name, data=data, clinical=clinical) / clinical["file"])
+    update(tmp_path, until="sample_list")
+    update(tmp_path, until="clinical_table")
+    before = {key: version for key, version in versions(tmp_path).items() if key[1] == "oslo"}
+    told = cli(tmp_path, "forget", "M-65", "--yes")
+    assert ("clinical_table", "milan") not in versions(tmp_path)
+    assert (versions(tmp_path) == before) != holds
+    assert (f"oslo/s{suffix}" in told) == (holds or "room M-65" in cells)
+    if not holds:
+        cli(tmp_path, "audit", "--reproduce")
+
+
+def test_a_man_of_that_age_is_not_taken_out_of_free_text():
+    assert identify("M-65", ["M-65"], []).removed_from("M/65, M 65, M.65, M-65") == "M/65, M 65, erased, erased"
 
 
 def test_a_model_that_read_only_a_cohorts_features_did_not_learn_from_its_patients(tmp_path):

@@ -133,7 +133,7 @@ def test_scratch_is_as_open_as_the_folder_it_is_in_unless_that_is_public(tmp_pat
 def test_reproduction_s_scratch_store_is_as_open_as_the_store(fresh):
     update(fresh, until="sample_list")
     work = fresh / "store/_work"
-    work.chmod(0o2775)
+    work.chmod(0o2770)
     modes, remove = [], shutil.rmtree
 
     def noting(folder, **options):
@@ -142,7 +142,7 @@ def test_reproduction_s_scratch_store_is_as_open_as_the_store(fresh):
 
     with mock.patch("shutil.rmtree", noting):
         cli(fresh, "audit", "--reproduce")
-    assert set(modes) == {0o2775}
+    assert set(modes) == {0o2770}
 
 
 def test_what_a_killed_promotion_left_goes_with_the_next(study):

@@ -37,9 +37,9 @@ class Patient:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        """The longest name wins, and a stranger's is captured. R rewrites punctuation, so theirs may have any."""
+        """The longest name wins, and a stranger's is captured. R may have rewritten their punctuation."""
         forms = {name: f"({re.escape(name)})" for name in sorted(self.strangers - self.names)}
-        forms |= {name: r"[\W_]".join(map(re.escape, _words(name))) for name in sorted(self.distinctive_names)}
+        forms |= {name: _with_rewritten_punctuation(name) for name in sorted(self.distinctive_names)}
         longest_first = (forms[name] for name in sorted(forms, key=len, reverse=True))
         return re.compile(rf"(?<![^\W_])(?:{'|'.join(longest_first) or '(?!)'})(?![^\W_])", re.IGNORECASE)
 
@@ -50,6 +50,11 @@ class Patient:
 
     def is_in(self, text: str) -> bool:
         return any(not match.lastindex for match in self._pattern.finditer(text))
+
+    def is_cell(self, cell: str) -> bool:
+        """Whether a cell holds one of their names and nothing else, or any of their TCGA barcodes."""
+        matches = (self._pattern.fullmatch(form) for form in (cell, patient_of(cell)))
+        return any(match and not match.lastindex for match in matches)
 
     def has_id(self, name: str) -> bool:
         return fold(name) in map(fold, self.ids) or self.is_in(name)
@@ -83,13 +88,14 @@ def identify(name: str, known: Collection[str], lists: Iterable[pd.DataFrame], r
     return replace(patient, strangers=frozenset(filter(patient.is_in, {*listed, *rows} - patient.names)))
 
 
-def _words(name: str) -> list[str]:
-    return re.split(r"[\W_]", name)
+def _with_rewritten_punctuation(name: str) -> str:
+    """A pattern that takes `M.65` and `M_65` for `M-65`, but not the `M,65` or `M/65` of a man of that age."""
+    return re.sub(r"[\W_]", lambda mark: "[._-]" if mark[0] in "._-" else f"[{re.escape(mark[0])}._-]", name)
 
 
 def _person(name: str) -> list[str]:
     """The same for all of a TCGA patient's barcodes, and for an id before and after R has rewritten it."""
-    return _words(fold(patient_of(name)))
+    return re.split(r"[\W_]", fold(patient_of(name)))
 
 
 def _own_names(table: pd.DataFrame) -> pd.DataFrame:

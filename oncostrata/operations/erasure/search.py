@@ -14,12 +14,13 @@ from oncostrata.assets.engine.declaration import SHEET
 from oncostrata.assets.shared.admission import allowed_ids, source_ids
 from oncostrata.formats.tables.containers import ParquetTable, container_of, excel_rows, worksheet_names
 from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.rows import find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
 from oncostrata.operations.erasure.patient import Patient, identify, linked_samples
 from oncostrata.resources.erasures import admitted
-from oncostrata.resources.lineage import audit
 from oncostrata.resources.lineage.chain import Chain
 from oncostrata.resources.lineage.samples import sample_table
+from oncostrata.resources.privacy import AUDIT, AUDIT_DATA, AUDIT_PAGE
 from oncostrata.resources.store import Partition, Store
 from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import Study
@@ -160,25 +161,35 @@ def _sheets(chain: Chain, holding: set[Path], found: dict[str, Patient], patient
         for folder in holding & copies.keys()
         if any(map(found[folder.parent.name].has_id, _ids(chain.partitions[folder])))
     }
+    # Elsewhere only a whole cell counts: a few words that look like the id must not cost a stranger their results.
     return {
-        folder: digest for folder, digest in digests.items() if digest in with_row or mentions(copies[folder], patient)
+        folder: digest
+        for folder, digest in digests.items()
+        if digest in with_row or any(map(patient.is_cell, _cells(copies[folder])))
     }
 
 
-def mentions(path: Path, patient: Patient) -> bool:
+def _cells(path: Path) -> set[str]:
+    """Of a table, or of every worksheet of a workbook."""
     container = container_of(path)
-    if container == "text":
-        return patient.is_in(read_text(path))
     if container == "parquet":
         table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
-        return patient.is_in("\n".join(table.names)) or any(patient.is_in("\t".join(row.cells)) for row in table.rows())
-    worksheets = (excel_rows(path, name, max_cells=MAX_SHEET_CELLS) for name in worksheet_names(path))
-    return any(patient.is_in("\t".join(row.cells)) for rows in worksheets for row in rows)
+        return {*table.names, *(cell for row in table.rows() for cell in row.cells)}
+    if container == "excel":
+        worksheets = (excel_rows(path, name, max_cells=MAX_SHEET_CELLS) for name in worksheet_names(path))
+        return {cell for rows in worksheets for row in rows for cell in row.cells}
+    text = read_text(path)
+    return {cell for row in split_rows(lines_of(text), find_separator(text, path), path) for cell in row.cells}
+
+
+def _mentions(path: Path, patient: Patient) -> bool:
+    """Anywhere in a file, which need be no table. It decides only which files the user is told to look at."""
+    return patient.is_in(read_text(path) if container_of(path) == "text" else "\n".join(_cells(path)))
 
 
 def audit_files(study: Study) -> set[Path]:
     """What `audit` writes unless it is given another folder. Anything else beside them is the user's."""
-    return {study.folder / audit.DEFAULT_FOLDER / name for name in (audit.PAGE, audit.DATA)}
+    return {study.folder / AUDIT / name for name in (AUDIT_PAGE, AUDIT_DATA)}
 
 
 def _other_files(study: Study, patient: Patient) -> set[Path]:
@@ -186,12 +197,13 @@ def _other_files(study: Study, patient: Patient) -> set[Path]:
     data: set[Path] = set()
     for name in study.names:
         with suppress(InputError):
-            data.update(path.resolve() for path in study.cohort(name).data_files())
+            if not (cohort := study.cohort(name)).spec.data.sheet:
+                data.update(path.resolve() for path in cohort.data_files())
     tops = [path for path in study.folder.glob("[!.]*") if path.name != "store"]
     found = set()
     for path in filter(Path.is_file, {path for top in tops for path in (top, *top.rglob("*"))} - audit_files(study)):
         searched = path.suffix.lower() in _SEARCHED_SUFFIXES and path.resolve() not in data
         with suppress(InputError):
-            if patient.is_in(str(path.relative_to(study.folder))) or (searched and mentions(path, patient)):
+            if patient.is_in(str(path.relative_to(study.folder))) or (searched and _mentions(path, patient)):
                 found.add(path)
     return found
