@@ -1,7 +1,7 @@
-"""TCGA's barcodes, as in ``TCGA-A3-3317-01A-02R-1324-13``: which patient, tissue and aliquot an id names."""
+"""Which patient, tissue and aliquot a barcode names: ``TCGA-A3-3317-01A-02R-1324-13``, ``TARGET-20-PARUDL-09A-01R``."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,20 +9,28 @@ from typing import NamedTuple
 from oncostrata._support.errors import listed
 
 NORMAL = "normal tissue"
+PRIMARY = "a primary tumour"
+PREMALIGNANT = "premalignant"
+"""Stands for a sample type that has no code."""
 
-_PATIENT = r"(?<![A-Z])TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})"
+_PATIENT = r"(?<![A-Z])(TCGA[-._][A-Z\d]{2}[-._][A-Z\d]{4}|TARGET[-._]\d\d[-._][A-Z\d]{6,}(?![A-Z\d]))"
+_SORTING = r"(?:[-._](?:UN)?SORTED(?:[-._][A-Z][A-Z\d]*)*)?"
+"""TARGET says before the sample type whether a leukaemia's cells were sorted."""
 # A file's name may go on after a sample's barcode. A patient's has to end the id, or `-11` could be overlooked.
 _BARCODE = re.compile(
-    rf"{_PATIENT}(?:[-._]?$|[-._](\d\d)(?!\d)(?:([A-Z])(?:[-._](\d\d)(?:([A-Z])(?:[-._]([A-Z\d]{{4}}))?)?)?)?)"
+    rf"{_PATIENT}{_SORTING}"
+    r"(?:[-._]?$|[-._](\d\d)(?!\d)(?:([A-Z])(?:[-._](\d\d)(?:([A-Z])(?:[-._]([A-Z\d]{4}))?)?)?)?)"
 )
 _ANALYTES = "TRHXWGD"
 """From the least preferred to the most: the three extractions of RNA, then amplified and native DNA."""
 _TISSUES = {
-    **dict.fromkeys(("01", "03", "09"), "a primary tumour"),
+    **dict.fromkeys(("01", "03", "09"), PRIMARY),
     **dict.fromkeys(("02", "04", "40"), "a recurrence"),
     "05": "a new primary tumour",
     **dict.fromkeys(("06", "07"), "a metastasis"),
     **dict.fromkeys(map(str, range(10, 20)), NORMAL),
+    **dict.fromkeys(("85", "86"), "an organoid or another culture"),
+    PREMALIGNANT: "a benign or premalignant lesion",
 }
 
 
@@ -54,8 +62,8 @@ class Barcode(NamedTuple):
 def read_barcode(name: str) -> Barcode | None:
     if not (match := _BARCODE.search(name.upper())):
         return None
-    site, participant, *parts = match.groups(default="")
-    return Barcode(f"TCGA-{site}-{participant}", *parts)
+    patient, *parts = match.groups(default="")
+    return Barcode(re.sub(r"[._]", "-", patient), *parts)
 
 
 def is_damaged(name: str) -> bool:
@@ -79,16 +87,19 @@ def shared_patients(names: Iterable[str], others: Iterable[str]) -> list[str]:
     return sorted(ours & theirs)
 
 
-def unheeded_barcodes(names: Iterable[str]) -> list[str]:
-    """A note if ids that are compared as written are barcodes of normal tissue, or several are one patient's."""
-    barcodes = {name: barcode for name in names if (barcode := read_barcode(name))}
-    samples = defaultdict(list)
-    for name, barcode in barcodes.items():
-        samples[barcode.patient].append(name)
+def barcode_mixture(names: Iterable[str]) -> str:
+    """What the barcodes show if they are not one sample of one kind of tissue for each patient; else empty."""
+    patients, tissues = Counter[str](), Counter[str]()
+    for barcode in filter(None, map(read_barcode, names)):
+        patients[barcode.patient] += 1
+        if barcode.sample_type:
+            tissues[tissue(barcode.sample_type)] += 1
     findings = []
-    if repeated := [patient for patient, own in samples.items() if len(own) > 1]:
+    if repeated := [patient for patient, count in patients.items() if count > 1]:
         findings.append(f"some patients have several samples ({len(repeated)}: {listed(repeated, 3)})")
-    if normal := [name for name, barcode in barcodes.items() if tissue(barcode.sample_type) == NORMAL]:
-        findings.append(f"some samples are normal tissue ({len(normal)}: {listed(normal, 3)})")
-    advice = "Each sample counts as a patient. To take one primary tumour for each, add `match: tcga` under `clinical`."
-    return [f"By their TCGA barcodes, {' and '.join(findings)}. {advice}"] if findings else []
+    if len(tissues) > 1:
+        kinds = "; ".join(f"{kind}: {count}" for kind, count in tissues.most_common())
+        findings.append(f"the tissues differ ({kinds})")
+    elif NORMAL in tissues:
+        findings.append("the samples are normal tissue")
+    return f"By their barcodes, {' and '.join(findings)}" if findings else ""

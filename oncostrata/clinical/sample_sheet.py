@@ -6,21 +6,28 @@ from pathlib import Path
 
 import pandas as pd
 
+from oncostrata.clinical.barcodes import PREMALIGNANT
 from oncostrata.clinical.rows import Rows
 from oncostrata.formats.tables.rows import bare
 from oncostrata.study.settings.clinical import ClinicalSpec, SampleSheetSpec
 
-_TYPE_COLUMNS = ("sampletype", "tissuetype", "tumordescriptor")
+_TYPE_COLUMN = re.compile(
+    r"(samples?)?(sample(type|class)|(tissue|specimen)type|tumou?rdescriptor|composition)(samples)?"
+)
+_NOT = r"(?<!non)(?<!no)"
 _TYPES = {
-    r"(?<!ab)normal|adjacent|healthy|non(tumou?r|cancer|malignant|neoplastic)": "11",
-    r"cellline": "50",
-    r"xenograft": "60",
-    r"(?<!non)metasta": "06",
-    r"(?<!non)recurr": "02",
+    r"(?<!ab)normal|adjacent|healthy|germline": "11",
+    r"(peri|para|juxta|non)(tumo|cancer)|non(malignant|neoplastic)": "11",
+    r"cellline|reprogrammed|adherent|immortali[sz]ed|originalcells|controlanalyte": "50",
+    r"xenograft|\bpdx": "60",
+    r"organoid|sphere|spheroid|culture|cancermodel|\bpdo\b": "85",
+    r"pre(malignant|cancer|invasive)|benign|dysplasia": PREMALIGNANT,
+    rf"{_NOT}metasta|\bmets?\b": "06",
+    rf"{_NOT}(recurr|relaps)|progression": "02",
     r"newprimary": "05",
     r"primary": "01",
 }
-"""The GDC's and cBioPortal's words for a sample's type, without spaces, and TCGA's code. The first that fits counts."""
+"""The portals' words for a sample's type, without spaces, and the code in a barcode. The first that fits counts."""
 
 
 class SampleSheet:
@@ -36,8 +43,13 @@ class SampleSheet:
         self.ids = self.rows.whole_column(spec.sample)
         self.patients = self.rows.whole_column(spec.patient).map(_once)
         self.chosen = pd.Series(self.names.index.isin(self.rows.column(key).index), index=self.names.index)
-        described = self.rows.sheet[[header for header in self.rows.sheet if bare(header) in _TYPE_COLUMNS]]
-        self.types = pd.Series(list(map(_sample_type, described.to_numpy())), index=described.index)
+        self.types = stated_types(self.rows.sheet)
+
+
+def stated_types(sheet: pd.DataFrame) -> pd.Series:
+    """The code of each row's sample type, or "" where no column says."""
+    described = sheet[[header for header in sheet if _TYPE_COLUMN.fullmatch(bare(header))]]
+    return pd.Series(list(map(_sample_type, described.to_numpy())), index=described.index, dtype=object)
 
 
 def _once(cell: str) -> str:

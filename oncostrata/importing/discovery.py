@@ -6,21 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
-import pandas as pd
-
 from oncostrata._support.errors import InputError, Problems
-from oncostrata.clinical.matching import Array, match_names, without_gz
-from oncostrata.formats.geo.series_matrix import is_series_matrix
+from oncostrata.clinical.matching import Array, without_gz
+from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.geo.series_matrix import is_series_matrix, read_series
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns, matrix_samples
 from oncostrata.formats.tables.files import opened
-from oncostrata.formats.tables.portals import is_xena_table
-from oncostrata.formats.tables.sheet import read_sheet
+from oncostrata.formats.tables.portals import is_portal_table
+from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, is_gene_table, table_kind
+from oncostrata.importing.sheet_search import LARGEST_SHEET_BYTES, SheetMatch, Sheets
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
 from oncostrata.study.settings.data import DataSpec
+
+SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet|metadata", re.IGNORECASE)
 
 SCANNER_KINDS: dict[str, str] = {}
 """The kind of assay for each role of a file that holds one sample."""
@@ -29,7 +31,6 @@ LAYOUT_ROLES: dict[str, str] = {}
 
 _MOST_FILES = 50_000
 _MOST_TABLES = 12
-_LARGEST_SHEET_BYTES = 20 << 20
 _DEEPEST = 3
 _OUR_FOLDERS = {"store", "cohorts", "downloads"}
 _ROLES_BY_NAME = {
@@ -39,8 +40,10 @@ _ROLES_BY_NAME = {
     "gal": r".*\.gal",
     "cdf": r".*(\.cdf|cdf\.rda|cdf_[\d.]+\.tar|probe[_.]tab(\.txt)?)",
     "annotation": r"gpl\d+.*\.(txt|annot|soft)|.*\.annot\.csv",
-    "table": r".*\.(csv|tsv|txt|tab|gct|pcl|sdrf|xlsx|xlsm|xls|parquet)",
+    "table": r".*\.(csv|tsv|txt|tab|gct|pcl|sdrf|xlsx|xlsm|xls|parquet|probemap)",
 }
+_PORTAL_NAME = re.compile(r"[^.]*|.*\.(gene_sums\..*|md)", re.IGNORECASE)
+"""Xena's tables have no ending, and recount3's have their own."""
 
 
 def _adopt_assays() -> None:
@@ -56,11 +59,17 @@ plugins.observe(_adopt_assays)
 
 @dataclass
 class Found:
-    kind: str = next(kind for kind, spec in plugins.ASSAYS.items() if spec.discovery.other_tables)
+    kind: str = default_kind()
     arrays: list[Path] = field(default_factory=list)
     """The files that hold one sample each."""
     needs_layout: bool = False
     matrix: Path | None = None
+    rivals: list[Path] = field(default_factory=list)
+    """Tables of the same samples that nothing tells from the matrix, so that the user has to choose."""
+    holds: str = "expression"
+    """What the matrix holds, as far as it shows."""
+    abundances: bool = False
+    """Whether its values are such as TPM, which are not logarithms yet."""
     samples_in: str = "columns"
     layout: Path | None = None
     annotation: Path | None = None
@@ -76,6 +85,12 @@ class Found:
 
     def __bool__(self) -> bool:
         return bool(self.arrays or self.matrix or self.sheet or self.problems)
+
+    def take(self, best: list[Candidate]) -> None:
+        content = best[0].content
+        self.matrix, self.kind, self.holds = content.path, content.kind, content.holds
+        self.abundances = content.named_abundances
+        self.rivals = [rival.content.path for rival in best[1:]]
 
 
 def role_of(name: str, start: bytes) -> str | None:
@@ -100,47 +115,27 @@ def find_files(folder: Path) -> Found:
     roles: dict[str | None, list[Path]] = defaultdict(list)
     for path in islice(_files_under(folder), _MOST_FILES):
         with found.problems.gathering():
-            role = role_of(path.name, b"")
-            if role == "table":
-                with opened(path) as file:
-                    role = role_of(path.name, file.read(500))
-            elif role is None and "." not in without_gz(path.name):
-                with opened(path) as file:
-                    role = "table" if is_xena_table(file.read(500)) else None
-            if role in (None, "table"):
-                asked = (spec.discovery.ask("role_of", path) for spec in plugins.ASSAYS.values())
-                role = next(filter(None, asked), role)
-            roles[role].append(path)
+            roles[_role_by_content(path)].append(path)
     roles.pop(None, None)
-    tables = sorted(roles["table"], key=lambda path: path.stat().st_size, reverse=True)[:_MOST_TABLES]
-    sheets = _Sheets(tables, found.problems)
-    scanner = max(SCANNER_KINDS, key=lambda role: len(roles[role]))
-    # Unless a scanner wrote it, one sample's file beside a larger table is a leftover, not the cohort.
-    lone = len(roles[scanner]) == 1 and scanner not in (*_ROLES_BY_NAME, "agilent")
-    if roles[scanner] and not (lone and tables and tables[0].stat().st_size > roles[scanner][0].stat().st_size):
-        found.kind, found.arrays = SCANNER_KINDS[scanner], roles[scanner]
-        found.needs_layout = scanner in LAYOUT_ROLES
-        found.layout = next(iter(roles[LAYOUT_ROLES[scanner]]), None) if found.needs_layout else None
-        sample_name = plugins.ASSAYS[found.kind].sample_name or sample_id
-        sheets.choose(found, [Array(sample_name(path), path.name) for path in found.arrays])
-    elif len(tables) != 1 or roles["series"] or not _choose_lone_sheet(found, tables[0], sheets):
-        _choose_matrix(found, roles["series"] + tables, sheets)
-    if found.sheet is None:
-        others = (path for path in reversed(tables) if path != found.matrix and path.name.lower() != "readme.txt")
-        found.sheet = next((path for path in others if sheets.read(path) is not None), None)
-    found.annotation = next(iter(roles["annotation"]), None)
+    by_size = sorted(roles["table"], key=lambda path: path.stat().st_size, reverse=True)
+    # Among a pipeline's many tables, the sheet is one of the smallest.
+    small = sorted(by_size[_MOST_TABLES:], key=lambda path: (not SHEET_NAME.search(path.name), len(path.parts)))
+    tables = by_size[:_MOST_TABLES] + small[:_MOST_TABLES]
+    sheets, of_values = Sheets(tables, found.problems), []
+    alone = len(tables) == 1 and not roles["series"]
+    if not (_choose_arrays(found, roles, sheets) or (alone and _choose_lone_sheet(found, tables[0], sheets))):
+        with_table = list(filter(_has_table, roles["series"]))
+        of_values = _choose_matrix(found, with_table[:1] or tables, sheets)
+    # A series matrix has a sheet of its own, which is better than one that names no sample.
+    if found.sheet is None and not roles["series"]:
+        others = (path for path in reversed(tables) if path not in of_values and path.name.lower() != "readme.txt")
+        likeliest = sorted(others, key=lambda path: not SHEET_NAME.search(path.name))
+        found.sheet = next((path for path in likeliest if sheets.read(path) is not None), None)
+    annotating = (path for path in roles["genes"] if found.matrix and _annotates(path, found.matrix))
+    found.annotation = next(chain(roles["annotation"], annotating), None)
     used = {*found.arrays, found.matrix, found.layout, found.annotation, found.sheet}
     found.unused = sorted(path for paths in roles.values() for path in paths if path not in used)
     return found
-
-
-def table_kind(path: Path) -> str:
-    """The kind of the assay that claims a table, or else that of any table."""
-    with suppress(InputError):
-        for kind, spec in plugins.ASSAYS.items():
-            if spec.discovery.ask("claims", path):
-                return kind
-    return Found.kind
 
 
 def match_sheet(found: Found) -> None:
@@ -149,7 +144,33 @@ def match_sheet(found: Found) -> None:
     assert found.sheet
     found.sample_column = None
     with found.problems.gathering():
-        _Sheets([found.sheet], found.problems).choose(found, _samples_of(found.matrix, found.kind))
+        found.sample_column = Sheets([found.sheet], found.problems).naming(_samples_of(found.matrix, found.kind)).column
+
+
+def _role_by_content(path: Path) -> str | None:
+    role = role_of(path.name, b"")
+    if role == "table" or (role is None and _PORTAL_NAME.fullmatch(without_gz(path.name))):
+        with opened(path) as file:
+            start = file.read(500)
+        role = "table" if role is None and is_portal_table(start) else role_of(path.name, start)
+    if role in (None, "table"):
+        asked = (spec.discovery.ask("role_of", path) for spec in plugins.ASSAYS.values())
+        role = next(filter(None, asked), role)
+    return "genes" if role == "table" and is_gene_table(path) else role
+
+
+def _has_table(series: Path) -> bool:
+    with suppress(InputError):
+        return read_series(series).has_table
+    return True  # The matrix's reader names the fault.
+
+
+def _annotates(gene_table: Path, matrix: Path) -> bool:
+    with suppress(InputError):
+        columns = find_columns(matrix, MatrixShape())
+        names = {*columns.names, *(cell for row in columns.source.head for cell in row.cells[columns.ids :][:1])}
+        return not names.isdisjoint(read_annotation(gene_table).index)
+    return False
 
 
 def _samples_of(table: Path, kind: str) -> list[Array]:
@@ -169,41 +190,32 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, paths)
 
 
-class _Sheets:
-    """The tables that could be the sheet, each read at most once."""
+def _choose_arrays(found: Found, roles: dict[str | None, list[Path]], sheets: Sheets) -> bool:
+    """The sort of file of which a sheet names the most or, without a sheet, the most common."""
 
-    def __init__(self, tables: list[Path], problems: Problems) -> None:
-        self.tables, self.problems = tables, problems
-        self._read: dict[Path, pd.DataFrame | None] = {}
+    def naming(role: str) -> SheetMatch:
+        sample_name = plugins.ASSAYS[SCANNER_KINDS[role]].sample_name or sample_id
+        return sheets.naming([Array(sample_name(path), path.name) for path in roles[role]], scanner_files=True)
 
-    def read(self, path: Path) -> pd.DataFrame | None:
-        if path not in self._read:
-            self._read[path] = None
-            if path.stat().st_size <= _LARGEST_SHEET_BYTES:
-                with self.problems.gathering():
-                    self._read[path] = read_sheet(path)
-        return self._read[path]
-
-    def choose(self, found: Found, arrays: list[Array], *, but: Path | None = None) -> bool:
-        """Take the sheet and column that name the most arrays; of equals, the sheet that says more about them."""
-        best = (0, 0)
-        for path in self.tables:
-            sheet = None if path == but else self.read(path)
-            if sheet is None or len(sheet) > 20 * len(arrays) + 1000:
-                continue
-            for column in sheet.columns[:200]:
-                names = [name for name in sheet[column].unique() if name]
-                matched = len(match_names(names, arrays, scanner_files=bool(found.arrays)).arrays)
-                if matched and (matched, sheet.shape[1]) > best:
-                    best = (matched, sheet.shape[1])
-                    found.sheet, found.sample_column = path, column
-        return best[0] > 0
+    if not (matches := {role: naming(role) for role in SCANNER_KINDS if roles[role]}):
+        return False
+    role = max(matches, key=lambda role: matches[role].matched)
+    if not matches[role].matched:
+        role = max(matches, key=lambda role: len(roles[role]))
+    # Unless a scanner wrote it, one sample's file beside a larger table is a leftover, not the cohort.
+    lone = len(roles[role]) == 1 and role not in (*_ROLES_BY_NAME, "agilent")
+    if lone and sheets.tables and sheets.tables[0].stat().st_size > roles[role][0].stat().st_size:
+        return False
+    found.kind, found.arrays, found.needs_layout = SCANNER_KINDS[role], roles[role], role in LAYOUT_ROLES
+    found.layout = next(iter(roles[LAYOUT_ROLES[role]]), None) if found.needs_layout else None
+    found.sheet, found.sample_column, _ = matches[role]
+    return True
 
 
-def _choose_lone_sheet(found: Found, table: Path, sheets: _Sheets) -> bool:
+def _choose_lone_sheet(found: Found, table: Path, sheets: Sheets) -> bool:
     """Take a folder's only table for the sheet if an assay finds its features there, with its first column of ids."""
     with suppress(InputError):
-        if table.stat().st_size > _LARGEST_SHEET_BYTES:
+        if table.stat().st_size > LARGEST_SHEET_BYTES:
             return False
         for kind, spec in plugins.ASSAYS.items():
             if spec.discovery.ask("claims_alone", table) and (sheet := sheets.read(table)) is not None:
@@ -213,29 +225,42 @@ def _choose_lone_sheet(found: Found, table: Path, sheets: _Sheets) -> bool:
     return False
 
 
-def _choose_matrix(found: Found, tables: list[Path], sheets: _Sheets) -> None:
-    """The largest table of numbers whose samples a sheet names, or else the largest table of numbers."""
+def _choose_matrix(found: Found, tables: list[Path], sheets: Sheets) -> list[Path]:
+    """Take the best of the tables of values, which come largest first, and return them all."""
+    candidates: list[Candidate] = []
+    matches: dict[Path, tuple[SheetMatch, str]] = {}
     for path in tables:
-        try:
-            columns = find_columns(path, MatrixShape())
-        except InputError as error:
-            if path == tables[0] and len(tables) > 1:
-                found.problems.extend(error.problems)
+        if any(path == match.sheet for match, _ in matches.values()):
             continue
-        kind, arrays = table_kind(path), [Array(name, path.name) for name in columns.names]
-        if claimed := kind != Found.kind:
-            with found.problems.gathering():
-                arrays = _samples_of(path, kind)
-        mostly_numbers = claimed or len(columns.values) >= len(columns.annotation)
-        if sheets.choose(found, arrays, but=path):
-            found.matrix, found.kind = path, kind
-            return
-        if mostly_numbers and len(columns.values) > len(columns.source.head):
-            with suppress(InputError):
-                names = matrix_samples(path, MatrixShape(samples_in="rows"))
-                if sheets.choose(found, [Array(name, path.name) for name in names], but=path):
-                    found.matrix, found.kind, found.samples_in = path, kind, "rows"
-                    return
-        if mostly_numbers:
-            found.matrix, found.kind = path, kind
-            return
+        try:
+            kind = table_kind(path)
+            samples, match, samples_in = _samples_in(path, kind, sheets)
+            # A small table of numbers that no sheet names is rather a sheet itself, unless it has the same samples.
+            if samples and (match.matched or not candidates or samples & candidates[0].samples):
+                candidates.append(Candidate(content_of(path, kind), samples, match.matched))
+                matches[path] = match, samples_in
+        except InputError as error:
+            if path == tables[0] and sheets.tables != [path]:
+                found.problems.extend(error.problems)
+    if best := best_tables(candidates):
+        found.take(best)
+        (found.sheet, found.sample_column, _), found.samples_in = matches[best[0].content.path]
+    return list(matches)
+
+
+def _samples_in(path: Path, kind: str, sheets: Sheets) -> tuple[frozenset[str], SheetMatch, str]:
+    """A table's samples, the sheet that names them, and whether they are its columns or rows."""
+    columns = find_columns(path, MatrixShape())
+    arrays = [Array(name, path.name) for name in columns.names]
+    if claimed := kind != default_kind():
+        with sheets.problems.gathering():
+            arrays = _samples_of(path, kind)
+    match = sheets.naming(arrays, but=path)
+    if not (match.matched or claimed or len(columns.values) >= len(columns.annotation)):
+        return frozenset(), match, "columns"
+    if not match.matched and len(columns.values) > len(columns.source.head):
+        with suppress(InputError):
+            names = matrix_samples(path, MatrixShape(samples_in="rows"))
+            if (by_rows := sheets.naming([Array(name, path.name) for name in names], but=path)).matched:
+                return frozenset(names), by_rows, "rows"
+    return frozenset(array.source for array in arrays), match, "columns"

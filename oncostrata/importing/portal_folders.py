@@ -1,34 +1,28 @@
-"""How ``init`` knows a folder from TCGA (Firehose or Xena), the GDC or cBioPortal."""
+"""How ``init`` knows a folder from Firehose, Xena, the GDC or cBioPortal."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import InputError
+from oncostrata.clinical.barcodes import tissue
 from oncostrata.clinical.linking import Links, link
 from oncostrata.clinical.matching import Array
 from oncostrata.clinical.rows import Rows
-from oncostrata.clinical.sample_sheet import SampleSheet
-from oncostrata.formats.matrix.reader import MatrixShape, find_columns
-from oncostrata.formats.tables.numbers import parse_either
+from oncostrata.clinical.sample_sheet import SampleSheet, stated_types
 from oncostrata.formats.tables.sheet import read_sheet
-from oncostrata.importing.discovery import Found, table_kind
-from oncostrata.importing.portal_sheets import contradictions, sample_sheet_spec, survival_spec
+from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, table_kind
+from oncostrata.importing.discovery import SHEET_NAME, Found
+from oncostrata.importing.portal_sheets import XENA_PATIENT, contradictions, sample_sheet_spec, survival_spec
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.settings.data import DataSpec
 
-_SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet", re.IGNORECASE)
-_EXPRESSION_NAME = re.compile(r"rna|expression|count|seq", re.IGNORECASE)
-_OTHER_NAME = re.compile(r"z-?score|methyl|cna|gistic|mutation|rppa|protein", re.IGNORECASE)
 _SMALL_BYTES, _LARGEST_SHEET_BYTES = 1 << 20, 50 << 20
 _MOST_TABLES = 60
-_LARGEST_LOGARITHM = 100
 
 
 @dataclass
@@ -36,14 +30,12 @@ class Portal:
     clinical: ClinicalSpec
     """With the files' full paths."""
     exclude: dict[str, str] = field(default_factory=dict)
-    abundances: bool = False
-    """Whether the table holds values such as RSEM's, which are not logarithms yet."""
 
 
 def recognise_portal(found: Found) -> Portal | None:
     """If a sheet is a portal's, ``found`` is changed to that sheet and the data that goes with it."""
     others = [path for path in dict.fromkeys([found.sheet, found.matrix, *found.unused]) if path]
-    tables = sorted(others, key=lambda path: not _SHEET_NAME.search(path.name))[:_MOST_TABLES]
+    tables = sorted(others, key=lambda path: not SHEET_NAME.search(path.name))[:_MOST_TABLES]
     sheets = {path: sheet for path in tables if (sheet := _read(path)) is not None}
     specs = [spec for path, sheet in sheets.items() if (spec := survival_spec(path, sheet))]
     if not specs:
@@ -52,7 +44,7 @@ def recognise_portal(found: Found) -> Portal | None:
     spec = min(specs, key=lambda spec: (spec.sample.lower().startswith("sample"), spec.file))
     seconds = (sample_sheet_spec(path, sheet) for path, sheet in sheets.items())
     spec = spec.model_copy(update={"samples": (second := next(filter(None, seconds), None))})
-    if not spec.by_patient:
+    if not (spec.by_patient or XENA_PATIENT in sheets[Path(spec.file)]):
         return None
     portal = Portal(spec, contradictions(spec, sheets[Path(spec.file)]))
     found.sheet, found.sample_column = Path(spec.file), spec.sample
@@ -61,6 +53,8 @@ def recognise_portal(found: Found) -> Portal | None:
     found.problems[:] = [one for one in found.problems if not Path(one.file or "").name.startswith("meta_")]
     with found.problems.gathering():
         links = _link_data(found, portal, [path for path in tables if path not in used])
+        if not spec.by_patient:
+            portal.exclude |= _other_samples(spec, sheets, links)
         for tied in links.ties:
             kept, *rest = sorted(specimen.array.source for specimen in tied)
             portal.exclude |= dict.fromkeys(rest, f"the same patient as {kept}, which comes first by name")
@@ -70,15 +64,15 @@ def recognise_portal(found: Found) -> Portal | None:
 
 def _read(path: Path) -> pd.DataFrame | None:
     with suppress(InputError):
-        if path.stat().st_size <= (_LARGEST_SHEET_BYTES if _SHEET_NAME.search(path.name) else _SMALL_BYTES):
+        if path.stat().st_size <= (_LARGEST_SHEET_BYTES if SHEET_NAME.search(path.name) else _SMALL_BYTES):
             return read_sheet(path)
     return None
 
 
 def _link_data(found: Found, portal: Portal, tables: list[Path]) -> Links:
-    """Without files of single samples, it chooses the table: expression first, counts first, then the largest."""
+    """Without files of single samples, it chooses among the tables whose samples have a row."""
     spec = portal.clinical
-    found.matrix, found.samples_in = None, "columns"
+    found.matrix, found.rivals, found.samples_in = None, [], "columns"
     rows = Rows(Path(spec.file), spec, [], portal.exclude)
     second = SampleSheet(Path(spec.samples.file), spec.samples) if spec.samples else None
     if found.arrays:
@@ -86,30 +80,36 @@ def _link_data(found: Found, portal: Portal, tables: list[Path]) -> Links:
         arrays = [Array(name_of(path), path.name) for path in found.arrays]
         return link(arrays, spec, rows, second, scanner_files=True)
 
-    def preference(path: Path) -> tuple[bool, bool, bool, int]:
-        name = path.name
-        return (
-            bool(_OTHER_NAME.search(name)),
-            not _EXPRESSION_NAME.search(name),
-            "count" not in name.lower(),
-            -path.stat().st_size,
-        )
-
-    found.kind = Found.kind
-    for path in sorted(tables, key=preference):
+    found.kind = default_kind()
+    candidates, linked = [], {}
+    for path in sorted(tables, key=lambda path: -path.stat().st_size):
         with suppress(InputError):
             kind = table_kind(path)
             arrays = arrays_in(path, path.name, DataSpec(kind=kind, file=path.name))
-            links = link(arrays, spec, rows, second, scanner_files=False)
-            if any(specimen.line is not None for specimen in [*links.taken, *links.left_out]):
-                found.matrix, found.kind = path, kind
-                portal.abundances = plugins.ASSAYS[kind].takes("scale") and _holds_abundances(path)
-                return links
-    return Links()
+            linked[path] = links = link(arrays, spec, rows, second, scanner_files=False)
+            if matched := sum(specimen.line is not None for specimen in [*links.taken, *links.left_out]):
+                samples = frozenset(array.source for array in arrays)
+                candidates.append(Candidate(content_of(path, kind), samples, matched))
+    if not (best := best_tables(candidates)):
+        return Links()
+    found.take(best)
+    # The portals' linear values are RSEM's or per million, whatever the file is called.
+    found.abundances = best[0].content.large
+    return linked[best[0].content.path]
 
 
-def _holds_abundances(path: Path) -> bool:
-    columns = find_columns(path, MatrixShape())
-    cells = (row.cells[at] for row in columns.source.head for at in columns.values[:50] if at < len(row.cells))
-    numbers = np.array([number for number in map(parse_either, cells) if number is not None])
-    return bool(numbers.min(initial=0) >= 0 and numbers.max(initial=0) > _LARGEST_LOGARITHM)
+def _other_samples(spec: ClinicalSpec, sheets: dict[Path, pd.DataFrame], links: Links) -> dict[str, str]:
+    """Where Xena's ids are no barcodes, its sheets say which sample is a patient's one primary tumour."""
+    types: dict[str, str] = {}
+    for sheet in sheets.values():
+        if spec.sample in sheet:
+            types |= {name: code for name, code in zip(sheet[spec.sample], stated_types(sheet), strict=True) if code}
+    own = sheets[Path(spec.file)].loc[[specimen.line for specimen in links.taken if specimen.line is not None]]
+    reasons, kept = {}, dict[str, str]()
+    pairs = zip(own[spec.sample], own[XENA_PATIENT], strict=True)
+    for name, patient in sorted(pairs, key=lambda pair: (pair[0] not in types, pair)):
+        if name in types and types[name] not in spec.tumour_types:
+            reasons[name] = tissue(types[name])
+        elif patient and kept.setdefault(patient, name) != name:
+            reasons[name] = f"the same patient as {kept[patient]}"
+    return reasons

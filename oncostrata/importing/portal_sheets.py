@@ -13,6 +13,8 @@ from oncostrata.formats.tables.portals import field_name, gdc_patient_column, is
 from oncostrata.formats.tables.rows import bare
 from oncostrata.study.settings.clinical import ClinicalSpec, EventSpec, SampleSheetSpec, TimeSpec
 
+XENA_PATIENT = "_PATIENT"
+
 
 class _Survival(NamedTuple):
     """The columns of overall survival, without letter case and punctuation."""
@@ -43,15 +45,15 @@ def survival_spec(path: Path, sheet: pd.DataFrame) -> ClinicalSpec | None:
         dead, alive = ([code for code in codes if fold(code) in known] for known in (_DEAD, _ALIVE))
         # The GDC's newer sheets also have rows for a patient's other cancers, without their follow-up.
         primary = _column(sheet, "diagnosisisprimarydisease")
-        return ClinicalSpec(
+        spec = ClinicalSpec(
             file=str(path),
             sample=ids,
-            match="tcga" if _are_barcodes(sheet[ids]) else "id",
             time=TimeSpec.model_validate({"column": time, "event_column": event_time, "unit": names.unit}),
             event=EventSpec(column=status, event=tuple(dead or _DEAD[:1]), censored=tuple(alive or _ALIVE[:1])),
             missing=tuple(code for code in codes if fold(code) == "unknown"),
             only={primary: ("true",)} if primary and "true" in set(map(fold, sheet[primary])) else {},
         )
+        return spec.model_copy(update={"match": "tcga"}) if _are_barcodes(sheet[ids]) else spec
     return None
 
 
@@ -82,7 +84,7 @@ def _are_barcodes(cells: Iterable[str]) -> bool:
 
 def _are_xenas(sheet: pd.DataFrame) -> bool:
     """Xena's rows are samples, and its ``patient_id`` is only the barcode's last four characters."""
-    return "_PATIENT" in sheet.columns
+    return XENA_PATIENT in sheet.columns
 
 
 def _id_column(sheet: pd.DataFrame) -> str | None:
@@ -92,4 +94,4 @@ def _id_column(sheet: pd.DataFrame) -> str | None:
     if {"PATIENT_ID", "OS_STATUS"} <= set(sheet.columns):
         return "PATIENT_ID"
     named = _column(sheet, "sample", "sampleid", "bcrpatientbarcode")
-    return named if named and _are_barcodes(sheet[named]) else None
+    return named if named and (_are_barcodes(sheet[named]) or _are_xenas(sheet)) else None

@@ -11,7 +11,7 @@ from oncostrata.formats.geo.series_values import stated_values
 from oncostrata.formats.tables.export import write_table
 from oncostrata.formats.tables.files import opened, read_text
 from oncostrata.formats.tables.sheet import read_sheet
-from oncostrata.importing.discovery import Found, find_files, role_of
+from oncostrata.importing.discovery import Found, find_files, match_sheet, role_of
 from oncostrata.importing.portal_folders import Portal, recognise_portal
 from oncostrata.importing.template import cohort_text
 from oncostrata.study import plugins
@@ -44,6 +44,8 @@ def init_cohort(study_folder: Path, name: str, source: Path | None = None) -> Pa
         if series and found.sheet is None and not (home / SERIES_SHEET).exists():
             write_table(series.samples, home / SERIES_SHEET)
             found.sheet, found.sample_column = home / SERIES_SHEET, "geo_accession"
+            if found.matrix not in (None, series_file):
+                match_sheet(found)
         if found.matrix not in (None, series_file):
             series = None  # what it says of its own table need not hold for another
         (home / COHORT_FILE).write_text(describe(found, home, study, series=series, portal=portal), encoding="utf-8")

@@ -67,7 +67,7 @@ def cohort_text(
     lines.append(_noted(f"  kind: {found.kind}", "one of " + ", ".join(plugins.ASSAYS)))
     assay = plugins.ASSAYS[found.kind]
     if found.matrix or not (assay.takes("files") or assay.reads_sheet):
-        lines += _matrix_lines(found, named(found.matrix) if found.matrix else "", stated, portal)
+        lines += _matrix_lines(found, named, stated)
     elif not assay.reads_sheet:
         patterns = _patterns(found.arrays, [named(path) for path in found.arrays], [found.sheet, found.annotation])
         lines += ["  files:", *(f"    - {scalar(pattern)}" for pattern in patterns or ["raw/*"])]
@@ -94,11 +94,14 @@ def cohort_text(
         lines += _portal_lines(portal, named) if portal else [_OUTCOMES]
         lines += ["", f"# The sheet's columns and their codes, with counts among its {len(sheet)} rows:"]
         lines += [f"#   {scalar(column)}: {_summary(sheet[column])}" for column in sheet.columns[:_MOST_COLUMNS]]
-    measures = stated.measures or plugins.ASSAYS[found.kind].measures
+    measures = "copy_number" if found.holds == "copy_number" else plugins.ASSAYS[found.kind].measures
+    measures = stated.measures or measures
     found = replace(found, measures=measures, patients=len(found.arrays if sheet is None else sheet))
     lines += ["", *(["train:", "  prognosis: {}"] if portal else _analysis_lines(found))]
     if found.unused:
         lines += ["", f"# Also found: {_some([scalar(named(path)) for path in found.unused], 10)}"]
+    if found.matrix and found.holds == "other":
+        lines.append("# To settle: No table of expression or copy number was found. Check what this one holds.")
     lines += [f"# To settle: {doubt}" for doubt in stated.doubts]
     lines += [f"# Not read: {scalar(str(problem))}" for problem in list(dict.fromkeys(found.problems))[:10]]
     return "\n".join(lines) + "\n"
@@ -134,14 +137,21 @@ def _noted(line: str, remark: str) -> str:
     return f"{line:<45} # {remark}" if remark else line
 
 
-def _matrix_lines(found: Found, file: str, stated: StatedValues, portal: Portal | None) -> Iterator[str]:
-    yield f"  file: {scalar(file)}" if file else _noted("  file:", "needed: the matrix; for scanner files, use `files`")
+def _matrix_lines(found: Found, named: Callable[[Path], str], stated: StatedValues) -> Iterator[str]:
+    if not found.matrix:
+        yield _noted("  file:", "needed: the matrix; for scanner files, use `files`")
+    elif found.rivals:
+        choices = [scalar(named(path)) for path in (found.matrix, *found.rivals)]
+        yield _noted("  file:", f"needed: one of {_some(choices, 10)}")
+    else:
+        yield f"  file: {scalar(named(found.matrix))}"
     if found.samples_in == "rows":
         yield "  samples_in: rows"
     if not plugins.ASSAYS[found.kind].takes("scale"):
         return
-    yield _noted(f"  measures: {stated.measures or 'expression'}", "expression or copy_number")
-    if portal and portal.abundances:
+    measures = stated.measures or ("copy_number" if found.holds == "copy_number" else "expression")
+    yield _noted(f"  measures: {measures}", "expression or copy_number")
+    if found.abundances:
         yield _noted("  scale: abundance", "the values are too large for logarithms")
         return
     if stated.scale:

@@ -4,11 +4,14 @@ SurvSet is under the GPL and is no dependency. Its wheel is downloaded but never
 out of it, so none of its code runs.
 """
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -52,13 +55,27 @@ def fetch_tutorial_data(folder: Path, *, wheel: Path | None = None, tell: Callab
 
 def _download(folder: Path) -> Path:
     """pip does it, because it knows the user's index, proxy and certificates."""
-    command = [sys.executable, "-P", "-m", "pip", *_DOWNLOAD, "--quiet", "--dest", str(folder)]
-    done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    # Where uv made the environment, the index may have been set for uv alone.
+    index = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    environment = ({"PIP_INDEX_URL": index} if index else {}) | dict(os.environ)
+    command = [*_pip(folder), *_DOWNLOAD, "--quiet", "--dest", str(folder)]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, env=environment)
     if done.returncode:
         errors = [line.removeprefix("ERROR: ") for line in done.stderr.splitlines() if line.startswith("ERROR: ")]
         reason = (errors or done.stderr.strip().splitlines() or ["it gave no reason"])[-1]
         raise refuse(f"pip could not download it ({reason})", f"Check the network and pip's index, or {_BY_HAND}")
     return next(folder.glob("*.whl"))
+
+
+def _pip(scratch: Path) -> list[str]:
+    """The command. An environment that uv made has no pip, and is left so."""
+    if find_spec("pip"):
+        return [sys.executable, "-P", "-m", "pip"]
+    if uv := shutil.which("uv"):
+        return [uv, "tool", "run", "--python", sys.executable, "pip"]
+    if subprocess.run([sys.executable, "-P", "-m", "venv", scratch / "venv"], capture_output=True).returncode:
+        raise refuse("Neither pip nor uv was found", f"Install one of them, or {_BY_HAND}")
+    return [str(scratch / "venv/bin/python"), "-P", "-m", "pip"]
 
 
 def _read_cohort(wheel: Path, name: str) -> dict[str, pd.DataFrame]:

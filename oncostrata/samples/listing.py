@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from oncostrata._support.errors import InputError, Problem, Problems, listed
+from oncostrata._support.errors import InputError, Problem, Problems, listed, refuse
 from oncostrata._support.fields import fold
 from oncostrata.assays.base import assay
-from oncostrata.clinical.barcodes import read_barcode, shared_patients, tissue, unheeded_barcodes
+from oncostrata.clinical.barcodes import barcode_mixture, read_barcode, shared_patients, tissue
 from oncostrata.clinical.linking import link, tie_problems
 from oncostrata.clinical.matching import Array, Matches, match_names, sample_id
 from oncostrata.clinical.rows import Rows, exclusion_table
@@ -62,7 +62,28 @@ def list_samples(cohort: Cohort) -> SampleList:
     rows, sheet, arrays = _read_files(cohort)
     if rows is None:
         return _without_sheet(cohort, arrays)
-    return _by_patient(cohort, rows, sheet, arrays) if rows.spec.by_patient else _with_sheet(cohort, rows, arrays)
+    if rows.spec.by_patient:
+        return _by_patient(cohort, rows, sheet, arrays)
+    return _heeding_barcodes(cohort, rows, arrays)
+
+
+def _heeding_barcodes(cohort: Cohort, rows: Rows, arrays: list[Array]) -> SampleList:
+    """Unless the cohort file says `match: id`, a relapse or normal tissue does not pass for a further patient."""
+    as_written = _with_sheet(cohort, rows, arrays)
+    if not (mixture := barcode_mixture(as_written.samples["sample"])):
+        return as_written
+    if "match" in rows.spec.model_fields_set:
+        note = f"{mixture}. Each sample counts as a patient; `match: tcga` takes one primary tumour for each."
+        return replace(as_written, notes=[*as_written.notes, note])
+    if rows.spec.label:
+        # The label may be the tissue itself, as when tumours are to be told from normal tissue.
+        remedy = (
+            "Write `match: tcga` under `clinical` for one primary tumour a patient, or `match: id` for every sample"
+        )
+        raise refuse(mixture, remedy, file=cohort.path, place="clinical")
+    chosen = _by_patient(cohort, rows, None, arrays)
+    note = f"{mixture}. One primary tumour was taken for each patient, as with `match: tcga`."
+    return replace(chosen, notes=[note, *chosen.notes])
 
 
 def _read_files(cohort: Cohort) -> tuple[Rows | None, SampleSheet | None, list[Array]]:
@@ -147,7 +168,7 @@ def _with_sheet(cohort: Cohort, rows: Rows, arrays: list[Array]) -> SampleList:
     notes = match_notes(names, matches) + unpaired_notes(lone_rows, unclaimed, unit)
     if shared_patients(lone_rows, (array.source for array in unclaimed)):
         notes.append("Some of these are TCGA barcodes of the same patients: add `match: tcga` under `clinical`.")
-    return SampleList(samples, exclusion_table(reasons), notes + unheeded_barcodes(samples["sample"]))
+    return SampleList(samples, exclusion_table(reasons), notes)
 
 
 def _by_patient(cohort: Cohort, rows: Rows, sheet: SampleSheet | None, arrays: list[Array]) -> SampleList:
@@ -155,7 +176,9 @@ def _by_patient(cohort: Cohort, rows: Rows, sheet: SampleSheet | None, arrays: l
     known = [*rows.whole_column(rows.spec.sample), *(sheet.ids if sheet else ()), *(array.source for array in arrays)]
     links = link(arrays, rows.spec, rows, sheet, scanner_files=not cohort.spec.data.file, exclude=cohort.spec.exclude)
     ties = [tied for tied in links.ties if tied[0].line is not None]
-    remedy = "List all but one under `exclude`" + ", or choose with clinical.samples.only" * bool(sheet)
+    remedy = "List all but one under `exclude`"
+    if sheet:
+        remedy += ", or choose with clinical.samples.only"
     for problem in [*unknown_ids(cohort, known), *links.problems, *tie_problems(ties, remedy)]:
         rows.problems.append(problem if problem.file else Problem(problem.cause, problem.remedy, cohort.path, "data"))
     paired = {specimen.line: specimen.array for specimen in links.taken if specimen.line is not None}

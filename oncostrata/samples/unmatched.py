@@ -82,4 +82,6 @@ def no_link(rows: Rows, sheet: SampleSheet | None, arrays: list[Array], unit: st
 
 def none_left(cohort: Cohort, links: Links) -> Problem:
     remedy = "To take other tumours than primary ones, list their codes under clinical.tumour_types"
+    if cohort.spec.clinical and not cohort.spec.clinical.by_patient:
+        remedy += ", with `match: tcga`. To take every sample, write `match: id`"
     return Problem(f"No patient has a sample left. {' '.join(links.notes)}", remedy, cohort.path)

@@ -9,7 +9,7 @@ from oncostrata.clinical.barcodes import Barcode, read_barcode
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import load_study
-from tests.cohorts.studies import MATRIX, SURVIVAL, clinical, cohort, matrix, reasons, refusal, write_cohort
+from tests.cohorts.studies import LABEL, MATRIX, SURVIVAL, clinical, cohort, matrix, reasons, refusal, write_cohort
 
 TCGA = "match: tcga"
 SECOND = "samples: {file: samples.csv, sample: SAMPLE_ID, patient: PATIENT_ID}"
@@ -87,11 +87,52 @@ def test_other_tumours_are_taken_only_when_asked_for(tmp_path):
     assert "'11' is not TCGA's code of a tumour" in refusal(linked, tmp_path, ids, samples, TCGA, "tumour_types: [11]")
 
 
-def test_without_the_key_barcodes_get_a_hint_or_a_warning(tmp_path):
+def test_ids_compared_as_written_get_a_hint_or_a_warning(tmp_path):
     assert "add `match: tcga`" in refusal(linked, tmp_path, ["TCGA-AA-0001"], ["TCGA.AA.0001.01A"], "match: id")
     both = ["TCGA-AA-0001-01", "TCGA-AA-0001-11"]
     (note,) = linked(tmp_path, both, both, "match: id").notes
-    assert "several samples (1: 'TCGA-AA-0001') and some samples are normal tissue" in note
+    assert "several samples (1: 'TCGA-AA-0001') and the tissues differ" in note
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("TARGET-20-PARUDL-09A-01R", ("TARGET-20-PARUDL", "09", "A", "01", "R")),
+        ("target.15.sjmpal011914.04a.1", ("TARGET-15-SJMPAL011914", "04", "A")),
+        ("TARGET-20-PAXLWH-Sorted-leukemic-09A", ("TARGET-20-PAXLWH", "09", "A")),
+        ("TARGET-20-PARUDL", ("TARGET-20-PARUDL",)),
+    ],
+)
+def test_targets_barcodes_are_read(name, parts):
+    assert read_barcode(name) == Barcode(*parts)
+
+
+def test_barcodes_are_heeded_without_the_key(tmp_path):
+    ids = ["TARGET-99-PZ0001-04A", "TARGET-99-PZ0001-09A", "TARGET-99-PZ0002-14A", "TARGET-99-PZ0003-03A"]
+    assert list(pairs(linked(tmp_path, ids, ids, "missing: [x]"))) == ids[1::2]
+    assert "or `match: id` for every sample" in refusal(linked, tmp_path, ids, ids, LABEL)
+    metastases = ["TCGA-AA-0001-06", "TCGA-AA-0002-06"]
+    assert list(pairs(linked(tmp_path, metastases, metastases, "missing: [x]"))) == metastases
+
+
+@pytest.mark.parametrize(
+    ("column", "other"),
+    [
+        ("Specimen Type", "3D Organoid"),
+        ("Specimen Type", "2D Modified Conditionally Reprogrammed Cells"),
+        ("Specimen Type", "Derived Cell Line"),
+        ("Tissue Type", "Peritumoral"),
+        ("Tumor Descriptor", "Premalignant"),
+        ("Sample Type", "Next Generation Cancer Model"),
+        ("SAMPLE_CLASS", "Xenograft"),
+        ("SAMPLE_CLASS", "PDX"),
+        ("sample_type.samples", "Relapse"),
+        ("specimen_type", "Cell line - derived from tumour"),
+    ],
+)
+def test_what_is_no_primary_tumour_is_known_in_each_portals_words(tmp_path, column, other):
+    second = f"PATIENT_ID,SAMPLE_ID,SAMPLE_TYPE,{column}\nP1,a,Primary,{other}\nP1,b,Primary,\nP2,c,Primary,{other}\n"
+    assert pairs(linked(tmp_path, ["P1", "P2"], "abc", SECOND, second=second)) == {"P1": "b"}
 
 
 def test_a_second_sheet_links_other_ids_and_tells_their_tissue(tmp_path):
@@ -174,3 +215,14 @@ def test_of_the_gdcs_repeated_id_columns_the_patients_is_taken(tmp_path):
     sheet = "\n".join(["case_id,project_id,treatment_type,submitter_id,submitter_id,submitter_id", *rows])
     one = cohort(tmp_path, MATRIX + "clinical: {file: sheet.csv, sample: submitter_id}", {"sheet.csv": sheet})
     assert list(code_clinical(one).patients["sample"]) == ["a"]
+
+
+@pytest.mark.parametrize("patients", ["case_submitter_id", "cases.submitter_id"])
+@pytest.mark.parametrize("newer", [False, True])
+def test_the_gdcs_columns_are_known_in_either_spelling(tmp_path, patients, newer):
+    header = "case_id,project_id,treatment_type,case_submitter_id,status,time"
+    if newer:
+        header = "cases.case_id,project.project_id,treatments.treatment_type,cases.submitter_id,x.status,x.time"
+    text = MATRIX + f"clinical: {{file: sheet.csv, sample: {patients}, {SURVIVAL}}}"
+    result = code_clinical(cohort(tmp_path, text, {"sheet.csv": f"{header}\nu,p,drug,a,Dead,3\nv,p,drug,b,Dead,#N/A"}))
+    assert result.patients.set_index("sample")["time_years"].fillna(-1).to_dict() == {"a": 3, "b": -1}

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from oncostrata.formats.counts.names import PLAIN
+from oncostrata.formats.counts.features import are_biotypes
+from oncostrata.formats.counts.names import PLAIN, is_summary, sample_name
 from oncostrata.formats.counts.quantifiers import FEATURECOUNTS_COLUMNS, first_rows, recognise_if_readable
 from oncostrata.formats.counts.scales import are_counts, may_be_counts
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns, read_matrix
@@ -22,12 +23,24 @@ def role_of(path: Path) -> str | None:
     if _TRANSCRIPT_GENES.fullmatch(name):
         return "transcripts' genes"
     found = recognise_if_readable(path) if _SAMPLE_FILE.fullmatch(name) else None
-    if found and found.program != PLAIN:
-        return found.program + " transcripts" * found.transcripts
+    if not found:
+        return None
+    rows = [row for row in first_rows(path)[0] if row.line >= found.first_line and found.ids < len(row.cells)]
+    ids = [row.cells[found.ids] for row in rows]
+    if are_biotypes(ids):
+        return "biotypes"
+    if found.program != PLAIN:
+        return f"{found.program} transcripts" if found.transcripts else found.program
     # The GDC used to offer FPKM in files of the same shape as HTSeq's.
-    if found and not found.heading and all(row.cells[-1].isdecimal() for row in first_rows(path)[0][-5:]):
-        return PLAIN
-    return None
+    whole = all(row.cells[-1].isdecimal() for row in rows[-5:])
+    return PLAIN if whole and (not found.heading or _heads_sample(found.heading, ids, path)) else None
+
+
+def _heads_sample(heading: str, ids: list[str], path: Path) -> bool:
+    """Whether a lone column of whole numbers is a sample's, and no sheet's ages or statuses."""
+    in_own_name = bare(heading) == bare(sample_name(path)) and any(map(str.isdigit, heading))
+    of_genes = any(name.startswith("ENS") or is_summary(name) for name in ids)
+    return in_own_name or of_genes or heading.lower().endswith((".bam", ".sam", ".cram"))
 
 
 def claims(table: Path) -> bool:
@@ -40,7 +53,7 @@ def claims(table: Path) -> bool:
     # The first rows spare reading all of a matrix of logarithms.
     if _NOT_RAW.search(name) or not may_be_counts(np.array(list(map(parse_either, cells)), dtype=float)):
         return False
-    if "count" in name:
+    if "count" in name or "gene_sums" in name:
         return True
     values = read_matrix(table, shape).values
     return are_counts(values.to_numpy(), list(values.index))

@@ -1,7 +1,8 @@
 """Which program wrote a file of one sample's counts, and so where its ids and counts stand, from its first rows."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,7 @@ from oncostrata._support.errors import InputError
 from oncostrata.formats.counts.names import PLAIN, is_summary
 from oncostrata.formats.matrix.ids import counts_rows
 from oncostrata.formats.tables.containers import container_of, excel_rows
-from oncostrata.formats.tables.files import decode, opened
+from oncostrata.formats.tables.files import decode, opened, read_text
 from oncostrata.formats.tables.gaps import MISSING
 from oncostrata.formats.tables.numbers import is_number, parse_either
 from oncostrata.formats.tables.rows import Row, bare, find_separator, lines_of, split_rows
@@ -30,6 +31,7 @@ _ID_HEADING = re.compile(
     r"|x|v1|ensg|.*(ids?|names?|symbols?|genes?)|(feature|probe|transcript|mirna|ensembl|entrez|sample|patient|unnamed).*"
 )
 _COUNT_HEADING = re.compile(r"(raw|read|gene|expected|num|htseq)?(counts?|reads)")
+_CHROMOSOME = re.compile(r"X|Y|MT?")
 _HEADERS = (
     ("GDC STAR", "geneid", ("unstranded", "strandedfirst", "strandedsecond"), False),
     ("GDC STAR", "gene", ("unstranded", "strandedfirst", "strandedsecond"), False),
@@ -110,16 +112,36 @@ def _by_shape(rows: list[Row], separator: str, path: Path) -> Quantification | N
         header, body = body[0], body[1:]
     first_line = header.line + 1 if header else (faulty + body)[0].line
     width = len(body[-1].cells)
-    if len(numeric) == 1:
-        heading = header.cells[header.extent - 1] if header else ""
-        heading = "" if _COUNT_HEADING.fullmatch(bare(heading)) else heading
-        return Quantification(PLAIN, ids, numeric, width, first_line, separator, heading=heading)
     # A read that was not mapped, or mapped twice, is so on either strand; three samples would differ there.
     unmapped = [row for row in body if bare(_cell(row, ids)) in ("nunmapped", "nmultimapping")]
     alike = bool(unmapped) and all(len({parse_either(_cell(row, at)) for at in numeric}) == 1 for row in unmapped)
     if len(numeric) == len(STRANDS) and (alike or (not header and "readspergene" in path.name.lower())):
         return Quantification("STAR", ids, numeric, width, first_line, separator)
+    if len(numeric) > 1 and _describe_genes(numeric[:-1], header, body, path):
+        numeric = numeric[-1:]
+    if len(numeric) == 1:
+        heading = header.cells[header.extent - 1] if header else ""
+        heading = "" if _COUNT_HEADING.fullmatch(bare(heading)) else heading
+        return Quantification(PLAIN, ids, numeric, width, first_line, separator, heading=heading)
     return None
+
+
+def _describe_genes(columns: tuple[int, ...], header: Row | None, body: list[Row], path: Path) -> bool:
+    """Whether columns of numbers are HTSeq's further attributes, such as the chromosome, and not other samples."""
+    names = [bare(_cell(header, at)) for at in columns] if header else []
+    if any(names):
+        return all(name in ("chr", "chrom", "chromosome") for name in names)
+    if all(any(_CHROMOSOME.fullmatch(_cell(row, at)) for row in body) for at in columns):
+        return True
+    # Its summary rows, at the end, have a count and no attributes.
+    return any(is_summary(row.cells[0]) and row.filled == 2 for row in _last_rows(path))
+
+
+def _last_rows(path: Path) -> Iterable[Row]:
+    if container_of(path) == "excel":
+        return deque(excel_rows(path, None, max_cells=MAX_CELLS), _HEAD_ROWS)
+    text = read_text(path, limit=MAX_SAMPLE_BYTES, lines=MAX_SAMPLE_LINES)
+    return split_rows(list(lines_of(text[-_HEAD_BYTES:]))[-_HEAD_ROWS:], first_rows(path)[1], path)
 
 
 def _are_numbered(body: list[Row]) -> bool:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from oncostrata._support.errors import Problems, listed, refuse
+from oncostrata.formats.counts.features import refuse_biotypes
 from oncostrata.formats.counts.names import PLAIN, is_summary
 from oncostrata.formats.counts.quantifiers import (
     MAX_CELLS,
@@ -75,6 +76,7 @@ def read_sample(path: Path, decimal: Decimal | None = None) -> SampleCounts:
     if not genes.any():
         raise refuse("The file counts no gene", "Copy it again, or run the quantifier with an annotation", file=path)
     ids, counts = ids.filter(pa.array(genes)), counts.compress(genes, axis=1)
+    refuse_biotypes(ids[:1000].to_pylist(), path)
     if "STAR" in found.program and (fractions := np.flatnonzero((counts != np.rint(counts)).any(axis=0))).size:
         remedy = (
             'If the point groups thousands, write decimal: "," under `data`; otherwise use the file as STAR wrote it'

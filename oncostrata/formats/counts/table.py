@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.counts.features import coverage_notes, refuse_biotypes
 from oncostrata.formats.counts.names import is_summary
 from oncostrata.formats.counts.quantifiers import heads_ids, lacks_header
 from oncostrata.formats.counts.scales import require_counts, require_ungrouped
@@ -50,7 +51,8 @@ def read_counts(path: Path, data_spec: object = None, samples: Iterable[str] | N
         counts = counts[~counts.index.isin([*summaries, ""])]
     if counts.empty:
         raise refuse("The table counts no gene", "Is it the right file?", file=path)
-    notes += require_counts(counts.to_numpy(), path)
+    refuse_biotypes(counts.index, path)
+    notes += coverage_notes(path) + require_counts(counts.to_numpy(), path)
     if (gaps := ~np.isfinite(counts.to_numpy())).any():
         row, column = divmod(int(gaps.argmax()), len(wanted))
         remedy = "Write 0 where no read was counted, and delete a gene that was not measured in every sample"

@@ -51,6 +51,7 @@ def gdc_patient_column(sheet: pd.DataFrame, name: str) -> str:
     return min(repeats, key=lambda at: (sheet[at].isin(["", *PORTAL_MISSING]).sum(), sheet[at].map(len).sum()))
 
 
-def is_xena_table(start: bytes) -> bool:
-    """Whether a file starts like one of Xena's tables, whose names have no extension."""
-    return start.startswith(b"sampleID\t") or b"\tTCGA-" in start
+def is_portal_table(start: bytes) -> bool:
+    """Whether a file starts like one of Xena's or recount3's tables, whose names do not say that they are tables."""
+    beginnings = (b"sampleID\t", b"sample\t", b"##annotation=", b"rail_id\t")
+    return start.startswith(beginnings) or b"\tTCGA-" in start or b"\tTARGET-" in start

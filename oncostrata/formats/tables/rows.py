@@ -17,7 +17,8 @@ HEAD_ROWS = 100
 """The shape of a table is judged from this many rows."""
 MAX_COLUMNS = 2_000_000
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]+(?:\r\n|\r|\n)?|\r\n|\r|\n")
+_JUDGED_CHARACTERS = 16 << 20
 _END = "\uffff"
 
 
@@ -94,7 +95,7 @@ def _unclosed_quote(path: Path, line: int) -> InputError:
 
 def find_separator(text: str, path: Path) -> str:
     """The separator that splits the most rows most evenly. A tie goes to the one that is rarer inside cells."""
-    lines = list(islice((line for line in lines_of(text) if line.strip()), HEAD_ROWS // 2))
+    lines = list(islice((line for line in lines_of(text[:_JUDGED_CHARACTERS]) if line.strip()), HEAD_ROWS // 2))
     if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0])):
         return declared[1]
     if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', lines[0]):

@@ -1,5 +1,7 @@
 """The scanner files in a series' raw archive."""
 
+import math
+import os
 import re
 import shutil
 import tarfile
@@ -11,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from oncostrata._support import progress
-from oncostrata._support.errors import refuse
+from oncostrata._support.errors import InputError, refuse
 from oncostrata.clinical.matching import without_gz
 from oncostrata.formats.tables.files import MAX_SCANNER_BYTES
 from oncostrata.importing.discovery import LAYOUT_ROLES, SCANNER_KINDS, role_of
@@ -96,9 +98,10 @@ def _checked_members(tar: tarfile.TarFile, archive: Path) -> dict[str, tarfile.T
     """Every file by its bare name, all checked before any is written."""
     members = {}
     remedy = "GEO's archives hold plain files only; download it again"
+    _require_few_members(archive)
     for count, member in enumerate(tar, start=1):
         if count > MAX_MEMBERS:
-            raise refuse(f"The archive holds more than the limit of {MAX_MEMBERS:,} files", file=archive)
+            raise _too_many(archive)
         path = PurePosixPath(member.name.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:", member.name):
             raise refuse(f"The member {member.name!r} points outside the archive's folder", remedy, file=archive)
@@ -111,6 +114,21 @@ def _checked_members(tar: tarfile.TarFile, archive: Path) -> dict[str, tarfile.T
             raise refuse(f"The archive holds two files named {name!r}", remedy, file=archive)
         members[name] = member
     return members
+
+
+def _require_few_members(archive: Path) -> None:
+    """Step from header to header, as far as their sizes are plain: tarfile takes many seconds to reach the limit."""
+    with archive.open("rb") as file:
+        for _ in range(MAX_MEMBERS + 1):
+            size = re.match(rb" *[0-7]+", file.read(tarfile.BLOCKSIZE)[124:136])
+            if not size:
+                return
+            file.seek(math.ceil(int(size[0], 8) / tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE, os.SEEK_CUR)
+    raise _too_many(archive)
+
+
+def _too_many(archive: Path) -> InputError:
+    return refuse(f"The archive holds more than the limit of {MAX_MEMBERS:,} files", file=archive)
 
 
 def _accession(name: str) -> str:

@@ -11,7 +11,8 @@ from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.formats.geo.series_matrix import Series, read_series
 from oncostrata.formats.tables.export import write_table
 from oncostrata.formats.tables.files import opened
-from oncostrata.importing.discovery import LAYOUT_ROLES, SCANNER_KINDS, Found, match_sheet, table_kind
+from oncostrata.importing.contents import table_kind
+from oncostrata.importing.discovery import LAYOUT_ROLES, SCANNER_KINDS, Found, match_sheet
 from oncostrata.importing.geo.archive import unpack
 from oncostrata.importing.geo.counts import chosen_table, likely_table
 from oncostrata.importing.geo.server import GEO_URL, GeoServer, NotOnServerError

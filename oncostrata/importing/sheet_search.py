@@ -1,0 +1,56 @@
+"""Which of a folder's tables is the sheet: the one whose ids name the most samples."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from oncostrata._support.errors import Problems
+from oncostrata.clinical.matching import Array, match_names
+from oncostrata.formats.tables.sheet import read_sheet
+
+LARGEST_SHEET_BYTES = 20 << 20
+
+_MOST_COLUMNS = 200
+
+
+class SheetMatch(NamedTuple):
+    sheet: Path | None = None
+    column: str | None = None
+    matched: int = 0
+
+
+class Sheets:
+    """The tables that could be the sheet, each read at most once."""
+
+    def __init__(self, tables: list[Path], problems: Problems) -> None:
+        self.tables, self.problems = tables, problems
+        self._read: dict[Path, pd.DataFrame | None] = {}
+
+    def read(self, path: Path) -> pd.DataFrame | None:
+        if path not in self._read:
+            self._read[path] = None
+            if path.stat().st_size <= LARGEST_SHEET_BYTES:
+                with self.problems.gathering():
+                    self._read[path] = read_sheet(path)
+        return self._read[path]
+
+    def naming(self, arrays: list[Array], *, scanner_files: bool = False, but: Path | None = None) -> SheetMatch:
+        """The sheet and column that name the most arrays; of equals, the sheet that says more about them."""
+        best, best_rank = SheetMatch(), (0, False, 0)
+        for path in self.tables:
+            sheet = None if path == but else self.read(path)
+            if sheet is None or len(sheet) > 20 * len(arrays) + 1000:
+                continue
+            for column in sheet.columns[:_MOST_COLUMNS]:
+                names = [name for name in sheet[column].unique() if name]
+                matched = len(match_names(names, arrays, scanner_files=scanner_files).arrays)
+                rank = (matched, not _is_output(path), sheet.shape[1])
+                if matched and rank > best_rank:
+                    best, best_rank = SheetMatch(path, column, matched), rank
+        return best
+
+
+def _is_output(path: Path) -> bool:
+    """A pipeline's tables of quality figures name every sample too."""
+    return any(word in part.lower() for part in path.parts[-3:] for word in ("multiqc", "_qc", "pipeline_info"))
