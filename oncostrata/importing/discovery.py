@@ -17,12 +17,10 @@ from oncostrata.formats.matrix.reader import MatrixShape, find_columns, matrix_s
 from oncostrata.formats.tables.files import opened
 from oncostrata.formats.tables.portals import is_portal_table
 from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, is_gene_table, table_kind
-from oncostrata.importing.sheet_search import LARGEST_SHEET_BYTES, SheetMatch, Sheets
+from oncostrata.importing.sheet_search import LARGEST_SHEET_BYTES, SHEET_NAME, SheetMatch, Sheets, may_be_sheet
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
 from oncostrata.study.settings.data import DataSpec
-
-SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet|metadata", re.IGNORECASE)
 
 SCANNER_KINDS: dict[str, str] = {}
 """The kind of assay for each role of a file that holds one sample."""
@@ -121,9 +119,9 @@ def find_files(folder: Path) -> Found:
     # Among a pipeline's many tables, the sheet is one of the smallest.
     small = sorted(by_size[_MOST_TABLES:], key=lambda path: (not SHEET_NAME.search(path.name), len(path.parts)))
     tables = by_size[:_MOST_TABLES] + small[:_MOST_TABLES]
-    sheets, of_values = Sheets(tables, found.problems), []
+    sheets, of_values = Sheets(list(filter(may_be_sheet, tables)), found.problems), []
     alone = len(tables) == 1 and not roles["series"]
-    if not (_choose_arrays(found, roles, sheets) or (alone and _choose_lone_sheet(found, tables[0], sheets))):
+    if not (_choose_arrays(found, roles, tables, sheets) or (alone and _choose_lone_sheet(found, tables[0], sheets))):
         with_table = list(filter(_has_table, roles["series"]))
         of_values = _choose_matrix(found, with_table[:1] or tables, sheets)
     # A series matrix has a sheet of its own, which is better than one that names no sample.
@@ -190,7 +188,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, paths)
 
 
-def _choose_arrays(found: Found, roles: dict[str | None, list[Path]], sheets: Sheets) -> bool:
+def _choose_arrays(found: Found, roles: dict[str | None, list[Path]], tables: list[Path], sheets: Sheets) -> bool:
     """The sort of file of which a sheet names the most or, without a sheet, the most common."""
 
     def naming(role: str) -> SheetMatch:
@@ -204,7 +202,7 @@ def _choose_arrays(found: Found, roles: dict[str | None, list[Path]], sheets: Sh
         role = max(matches, key=lambda role: len(roles[role]))
     # Unless a scanner wrote it, one sample's file beside a larger table is a leftover, not the cohort.
     lone = len(roles[role]) == 1 and role not in (*_ROLES_BY_NAME, "agilent")
-    if lone and sheets.tables and sheets.tables[0].stat().st_size > roles[role][0].stat().st_size:
+    if lone and tables and tables[0].stat().st_size > roles[role][0].stat().st_size:
         return False
     found.kind, found.arrays, found.needs_layout = SCANNER_KINDS[role], roles[role], role in LAYOUT_ROLES
     found.layout = next(iter(roles[LAYOUT_ROLES[role]]), None) if found.needs_layout else None
@@ -240,7 +238,7 @@ def _choose_matrix(found: Found, tables: list[Path], sheets: Sheets) -> list[Pat
                 candidates.append(Candidate(content_of(path, kind), samples, match.matched))
                 matches[path] = match, samples_in
         except InputError as error:
-            if path == tables[0] and sheets.tables != [path]:
+            if path == tables[0] and (len(tables) > 1 or path not in sheets.tables):
                 found.problems.extend(error.problems)
     if best := best_tables(candidates):
         found.take(best)

@@ -14,8 +14,9 @@ from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet, stated_types
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, table_kind
-from oncostrata.importing.discovery import SHEET_NAME, Found
+from oncostrata.importing.discovery import Found
 from oncostrata.importing.portal_sheets import XENA_PATIENT, contradictions, sample_sheet_spec, survival_spec
+from oncostrata.importing.sheet_search import SHEET_NAME, may_be_sheet
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec
@@ -64,7 +65,9 @@ def recognise_portal(found: Found) -> Portal | None:
 
 def _read(path: Path) -> pd.DataFrame | None:
     with suppress(InputError):
-        if path.stat().st_size <= (_LARGEST_SHEET_BYTES if SHEET_NAME.search(path.name) else _SMALL_BYTES):
+        if path.stat().st_size <= (
+            _LARGEST_SHEET_BYTES if SHEET_NAME.search(path.name) else _SMALL_BYTES
+        ) and may_be_sheet(path):
             return read_sheet(path)
     return None
 

@@ -93,5 +93,5 @@ def _id_column(sheet: pd.DataFrame) -> str | None:
         return joined if joined in sheet.columns else _column(sheet, "submitterid", "casesubmitterid")
     if {"PATIENT_ID", "OS_STATUS"} <= set(sheet.columns):
         return "PATIENT_ID"
-    named = _column(sheet, "sample", "sampleid", "bcrpatientbarcode")
+    named = _column(sheet, "sample", "sampleid", "bcrpatientbarcode") or _column(sheet, "patientid", "patient")
     return named if named and (_are_barcodes(sheet[named]) or _are_xenas(sheet)) else None

@@ -1,17 +1,24 @@
 """Which of a folder's tables is the sheet: the one whose ids name the most samples."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from oncostrata._support.errors import Problems
-from oncostrata.clinical.matching import Array, match_names
+from oncostrata._support.errors import InputError, Problems
+from oncostrata.clinical.matching import Array, match_names, stem
+from oncostrata.formats.matrix.reader import MatrixShape, find_columns
+from oncostrata.formats.tables.numbers import is_number
 from oncostrata.formats.tables.sheet import read_sheet
 
 LARGEST_SHEET_BYTES = 20 << 20
+SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet|metadata|outcome", re.IGNORECASE)
 
 _MOST_COLUMNS = 200
+_MATRIX_COLUMNS = 50
+_NUMBERED = re.compile(r"X?[\d.eE-]+")
 
 
 class SheetMatch(NamedTuple):
@@ -37,18 +44,33 @@ class Sheets:
 
     def naming(self, arrays: list[Array], *, scanner_files: bool = False, but: Path | None = None) -> SheetMatch:
         """The sheet and column that name the most arrays; of equals, the sheet that says more about them."""
+        numbered = any(_NUMBERED.fullmatch(stem(array.source)) for array in arrays)
         best, best_rank = SheetMatch(), (0, False, 0)
         for path in self.tables:
             sheet = None if path == but else self.read(path)
             if sheet is None or len(sheet) > 20 * len(arrays) + 1000:
                 continue
-            for column in sheet.columns[:_MOST_COLUMNS]:
+            for position, column in enumerate(sheet.columns[:_MOST_COLUMNS]):
                 names = [name for name in sheet[column].unique() if name]
+                # Matching is slow, and most columns are measurements.
+                if all(map(is_number, names[:5])) and not (
+                    numbered and (position < 3 or "".join(names[:5]).isdecimal())
+                ):
+                    continue
                 matched = len(match_names(names, arrays, scanner_files=scanner_files).arrays)
                 rank = (matched, not _is_output(path), sheet.shape[1])
                 if matched and rank > best_rank:
                     best, best_rank = SheetMatch(path, column, matched), rank
         return best
+
+
+def may_be_sheet(path: Path) -> bool:
+    """False for a table of one column of ids and many of numbers, unless its name says that it is a sheet."""
+    with suppress(InputError):
+        columns = find_columns(path, MatrixShape())
+        wide = len(columns.values) >= _MATRIX_COLUMNS and len(columns.annotation) <= 2
+        return not wide or bool(SHEET_NAME.search(path.name))
+    return True
 
 
 def _is_output(path: Path) -> bool:

@@ -225,3 +225,9 @@ def test_a_downloads_own_cohort_file(fault, name, samples):
 
 def test_the_tumour_is_taken_and_not_its_organoid(fault):
     assert list(list_samples(fault("gdc-specimen-type").cohort("new")).samples["source"]) == ["f1", "f5"]
+
+
+def test_another_matrix_of_the_same_genes_is_no_sheet(tmp_path):
+    wide = pd.DataFrame(_random.normal(8, 1, (30, 60)), GENES).add_prefix("T")
+    content, _ = started(tmp_path, {"expression.tsv": wide, "protein.tsv": wide[:9], "sheet.csv": SHEET})
+    assert (content["data"]["file"], content["clinical"]["file"]) == ("expression.tsv", "sheet.csv")
