@@ -128,7 +128,8 @@ def _analysis_lines(found: Found) -> Iterator[str]:
     yield "# train:"
     for name, spec in plugins.ANALYSES.items():
         example, *remarks = spec.example(found)
-        yield _noted(f"#   {name}: {example}", f"needs {', '.join(['design'] * spec.needs_design + list(spec.needs))}")
+        needs = ["design", *spec.needs] if spec.needs_design else spec.needs
+        yield _noted(f"#   {name}: {example}", f"needs {', '.join(needs)}")
         yield from (f"#     # {remark}" for remark in remarks)
     yield _noted("# validates: COHORT", "instead of train: test that cohort's locked models here")
 
@@ -200,7 +201,7 @@ def _summary(cells: pd.Series) -> str:
     if len(values) > 12:
         parts.append(f"numbers from {min(values.values()):g} to {max(values.values()):g}")
         counts = Counter({text: count for text, count in counts.items() if text not in values})
-    shown = {text: scalar(text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE)) for text in counts}
+    shown = {text: scalar(f"{text[:_LONGEST_VALUE]}..." if len(text) > _LONGEST_VALUE else text) for text in counts}
     if len(counts) > 5 and max(counts.values()) == 1:
         parts.append(f"all different: {_some(list(shown.values()), 3)}")
     elif counts:

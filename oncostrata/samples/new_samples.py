@@ -115,6 +115,7 @@ def with_covariates(samples: pd.DataFrame, sheet: Path, clinical: ClinicalSpec, 
     if incomplete := list(patients.loc[patients[needed].isna().any(axis=1), "sample"]):
         cause = f"The sheet has no row, or no value of one of {listed(needed)}, for {listed(incomplete)}"
         remedy = "A missing covariate is never imputed: complete it, or leave the sample out"
-        linking = ". If the row is there, name the sheet that links samples to patients with --samples"
-        raise refuse(cause, remedy + linking * bool(clinical.samples), file=sheet)
+        if clinical.samples:
+            remedy += ". If the row is there, name the sheet that links samples to patients with --samples"
+        raise refuse(cause, remedy, file=sheet)
     return patients

@@ -70,7 +70,8 @@ def recognise(path: Path) -> Quantification | None:
     for position, row in enumerate(rows[:-1]):
         names, line = [bare(cell) for cell in row.cells[:50]], rows[position + 1].line
         # R's write.table leaves the row names' column out of the header.
-        names = [""] * (rows[position + 1].extent == len(row.cells) + 1) + names
+        if rows[position + 1].extent == len(row.cells) + 1:
+            names.insert(0, "")
         for program, ids, counts, transcripts in _HEADERS:
             if {ids, *counts} <= set(names):
                 columns = tuple(map(names.index, counts if len(counts) == len(STRANDS) else counts[:1]))

@@ -16,8 +16,6 @@ import pyarrow.parquet as pq
 from oncostrata._support.errors import InputError, listed, refuse, suggest
 from oncostrata.formats.tables.files import MAX_TABLE_BYTES, opened, read_bytes
 from oncostrata.formats.tables.rows import Row, folded
-from oncostrata.formats.tables.workbook_survey import EXCEL_COLUMNS as EXCEL_COLUMNS
-from oncostrata.formats.tables.workbook_survey import EXCEL_ROWS as EXCEL_ROWS
 from oncostrata.formats.tables.workbook_survey import Survey, survey_workbook
 
 MAX_WORKBOOK_BYTES = 1 << 30

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import refuse
-from oncostrata.formats.tables.containers import EXCEL_COLUMNS, EXCEL_ROWS
+from oncostrata.formats.tables.workbook_survey import EXCEL_COLUMNS, EXCEL_ROWS
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _PLAIN_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[-+/]+")

@@ -1,7 +1,6 @@
 """Reading a scan of any of the formats, which are known by content, and checking a cohort's scans together."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -33,12 +32,6 @@ def read_scan(path: Path, layout: Path | None = None) -> Scan:
     if table.kind == "Spot":
         return spot.read_spot(table, layout)
     return genepix.read_genepix(table) if table.kind == "GenePix" else agilent.read_agilent(table)
-
-
-def has_tab_in_quotes(path: Path) -> bool:
-    """Whether a quotation mark opens one of a spot's cells and is not closed in it."""
-    table = find_table(path, _KINDS)
-    return table is not None and re.search(r'(?m)(^|\t) *"([^"\t\n]|"")*\t', table.body) is not None
 
 
 def check_scans(
