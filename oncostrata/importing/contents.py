@@ -15,7 +15,7 @@ from oncostrata.formats.matrix.reader import MatrixColumns, MatrixShape, find_co
 from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.numbers import is_number, parse_either
-from oncostrata.formats.tables.rows import bare
+from oncostrata.formats.tables.rows import bare, find_header
 from oncostrata.study import plugins
 
 Holds = Literal["expression", "copy_number", "other", "lengths"]
@@ -37,6 +37,7 @@ _GENE_ID = re.compile(r"(gene|probe|ensembl|entrez|feature|hgnc)\w*")
 _SYMBOL = re.compile(r"\w*symbol|gene|\w*genename")
 _LARGEST_LOGARITHM = 100
 _LENGTHS_VARIATION = 0.15
+_CALLS = (-2, -1, 0, 1, 2)
 _FEWEST_VALUES = 30
 _MOST_SAMPLES = 1000
 _META_BYTES = 1 << 16
@@ -133,7 +134,7 @@ def _by_values(values: np.ndarray, ids: list[str]) -> Holds | None:
     present = values[np.isfinite(values)]
     if present.size < _FEWEST_VALUES:
         return None
-    if set(present) <= {-2, -1, 0, 1, 2} and present.min() < 0:
+    if np.isin(present, _CALLS).mean() > 0.9 and present.min() < 0:
         return "copy_number"
     if present.min() >= 0 and present.max() <= 1:
         return "other"  # methylation, or mutations
@@ -177,6 +178,7 @@ def is_gene_table(path: Path) -> bool:
         rows = first_rows(path)[0] if container_of(path) == "text" else []
     if len(rows) < 2:
         return False
+    rows = rows[find_header(rows, path) :]
     names = list(map(bare, rows[0].cells))
     numeric = {name for row in rows[1:] for name, cell in zip(names, row.cells, strict=False) if is_number(cell)}
     return (

@@ -12,6 +12,7 @@ from oncostrata.checks.study import check_cohort
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.formats.counts.sample_file import read_sample
 from oncostrata.formats.counts.table import read_counts
+from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.importing.scaffold import init_cohort
 from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import load_study
@@ -171,6 +172,13 @@ def test_recount3s_sums_are_found_and_said_to_be_coverage(tmp_path):
     content, _ = started(tmp_path, {"sra.gene_sums.SRP0.G026.gz": sums, "sra.sra.SRP0.MD.gz": runs})
     assert (content["data"]["kind"], content["clinical"]["sample"]) == ("counts", "external_id")
     assert any("base coverage" in note for note in checked(tmp_path).warnings)
+    (tmp_path / "grouped.tsv").write_text("##annotation=G026\ngene_id\tS1\tS2\ng1\t14.700\t50\ng2\t5.700\t900\n")
+    assert "groups thousands" in refusal(read_counts, tmp_path / "grouped.tsv")
+
+
+def test_a_gene_tables_ids_need_not_come_first(tmp_path):
+    (path := tmp_path / "genes.csv").write_text("Type,Symbol,GeneID\ncoding,A,7\ncoding,B,8\ncoding,C,9\n")
+    assert read_annotation(path).to_dict() == {"7": "A", "8": "B", "9": "C"}
 
 
 def test_xenas_sheets_give_one_primary_tumour_where_ids_are_no_barcodes(tmp_path):

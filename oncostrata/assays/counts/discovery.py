@@ -32,7 +32,8 @@ def role_of(path: Path) -> str | None:
     if found.program != PLAIN:
         return f"{found.program} transcripts" if found.transcripts else found.program
     # The GDC used to offer FPKM in files of the same shape as HTSeq's.
-    whole = all(row.cells[-1].isdecimal() for row in rows[-5:])
+    counts = [parse_either(cell) for row in rows[-5:] for cell in row.cells[found.counts[0] :][:1]]
+    whole = all(count is not None and count >= 0 and count.is_integer() for count in counts)
     return PLAIN if whole and (not found.heading or _heads_sample(found.heading, ids, path)) else None
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.tables.files import opened
 
@@ -23,11 +25,14 @@ def refuse_biotypes(ids: Collection[str], path: Path) -> None:
         raise refuse(f"The rows are biotypes, not genes: {listed(ids, 4)}", remedy, file=path)
 
 
-def coverage_notes(path: Path) -> list[str]:
+def coverage_notes(values: np.ndarray, path: Path) -> list[str]:
     """recount3 starts its sums with a line that names their annotation."""
     with opened(path) as file:
         if b"##annotation=" not in file.read(20):
             return []
+    if (values > np.floor(values)).any():
+        remedy = 'If a point groups thousands, write decimal: "," under `data`; if they are reads, delete the ## lines'
+        raise refuse("recount3's sums are whole numbers, and these have fractions", remedy, file=path)
     return [
         "recount3's values are sums of base coverage, not reads, so the filter of 10 counts is one of 10 bases and "
         "keeps more genes. For reads, divide each sample by its average mapped length, as compute_read_counts does."

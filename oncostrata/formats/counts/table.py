@@ -52,7 +52,7 @@ def read_counts(path: Path, data_spec: object = None, samples: Iterable[str] | N
     if counts.empty:
         raise refuse("The table counts no gene", "Is it the right file?", file=path)
     refuse_biotypes(counts.index, path)
-    notes += coverage_notes(path) + require_counts(counts.to_numpy(), path)
+    notes += coverage_notes(counts.to_numpy(), path) + require_counts(counts.to_numpy(), path)
     if (gaps := ~np.isfinite(counts.to_numpy())).any():
         row, column = divmod(int(gaps.argmax()), len(wanted))
         remedy = "Write 0 where no read was counted, and delete a gene that was not measured in every sample"

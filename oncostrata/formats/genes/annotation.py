@@ -53,6 +53,17 @@ def _from_sheet(sheet: pd.DataFrame, path: Path) -> list[tuple[str, str]]:
     if _ID_ENDING.fullmatch(bare((unnumbered := without_row_numbers(sheet)).columns[0])):
         sheet = unnumbered
     feature, symbol = _choose_columns(list(sheet.columns), path)
+    # A first column that mostly repeats itself is no column of ids, if another is called one and does not.
+    if (
+        feature == 0
+        and 2 * sheet.iloc[:, 0].nunique() < len(sheet)
+        and not _ID_ENDING.fullmatch(bare(sheet.columns[0]))
+    ):
+        named = [at for at, name in enumerate(sheet) if _ID_ENDING.fullmatch(bare(name)) and sheet[name].is_unique]
+        if len(named) > 1:
+            cause = f"It is not clear which column has the ids: {listed(sheet.columns[named])}"
+            raise refuse(cause, "Put that column first", file=path)
+        feature = named[0] if named else feature
     return list(zip(sheet.iloc[:, feature], sheet.iloc[:, symbol], strict=True))
 
 
