@@ -145,8 +145,10 @@ def _by_values(values: np.ndarray, ids: list[str]) -> Holds | None:
 
 
 def _by_name(name: str) -> Holds:
-    named = next((holds for holds, pattern in _NAMES.items() if pattern.search(name)), "expression")
-    return "expression" if named != "lengths" and _RNA.search(name) else named
+    for holds, pattern in _NAMES.items():
+        if pattern.search(name) and (holds == "lengths" or not _RNA.search(name)):
+            return holds
+    return "expression"
 
 
 def _most(pattern: str, ids: list[str]) -> bool:
