@@ -55,6 +55,7 @@ def _validator_scores(
     step: Step, model: LockedModel, matrix: pd.DataFrame, patients: pd.DataFrame, result: Result
 ) -> Scores:
     spec, measured = step.cohort.spec.data, _measured(step)
+    matrix, measured = model.in_training_ids(matrix, measured)
     with step.blocking("independent_of_training"):
         _require_independence(step, matrix, patients)
     with step.blocking("model_features_present"):

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.assays.base import Inspection
-from oncostrata.genes.naming import Naming, unversioned
+from oncostrata.formats.genes.ids import find_ids
+from oncostrata.genes.naming import Naming
 from oncostrata.methods.imputation import is_placeholder
 from oncostrata.study.settings.data import DataSpec
 
@@ -30,4 +31,5 @@ def measured_in(found: Inspection, data: DataSpec, path_of: Callable[[str], Path
 def is_shared(ours: pd.DataFrame, training: DataSpec, theirs: pd.DataFrame, other: DataSpec) -> pd.Series:
     """For each ``feature`` and ``gene`` of a training cohort, whether the other cohort's `measured_in` has it."""
     column = "feature" if other.on_platform_of(training) else "gene"
-    return ours[column].map(unversioned).isin(set(theirs[column].map(unversioned)) - {""})
+    wanted = pd.Index(ours[column].unique())
+    return ours[column].isin(wanted[find_ids(list(wanted), sorted(set(theirs[column]) - {""})) >= 0])

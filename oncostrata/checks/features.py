@@ -10,6 +10,7 @@ from scipy.special import stdtr
 
 from oncostrata._support.errors import Problem, listed
 from oncostrata.analyses.cautions import covariate_ranges
+from oncostrata.genes.naming import plain_id
 from oncostrata.methods.coexpression.dictionary import standardise
 from oncostrata.model.comparable import numbers_off_scale
 from oncostrata.model.summaries import COVARIATE_RANGES, rounded
@@ -99,7 +100,7 @@ def covariates_off_scale(cohort: Cohort, patients: pd.DataFrame, trained_on: pd.
 
 
 def unmatched_annotation(cohort: Cohort, features: Collection[str], annotated: Collection[str]) -> Iterator[Problem]:
-    if features and set(features).isdisjoint(annotated):
+    if features and set(map(plain_id, annotated)).isdisjoint(map(plain_id, features)):
         cause = (
             f"The annotation names none of the features: its ids are {listed(annotated, 3)}, "
             f"and the data's are {listed(features, 3)}"

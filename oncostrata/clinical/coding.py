@@ -1,19 +1,28 @@
 """From a clinical sheet to the clinical table, by the codes that the cohort file declares."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from oncostrata._support.errors import listed
+from oncostrata._support.errors import Problem, listed
 from oncostrata._support.fields import fold
 from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up
 from oncostrata.clinical.rows import Rows, exclusion_table
+from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import quoting_advice
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort
 from oncostrata.study.settings.clinical import ClinicalSpec, CovariateSpec, TwoClasses
+
+# For the words of a column's name, which may start or end with an endpoint such as OS.
+_SAYS_CENSORED = re.compile(r"(?!no[tn]? |un )(\w+ )?(\w*cnsr|censored|censorship|alive)( [a-z]{1,3}s)?")
+_SAYS_EVENT = re.compile(r"(is |[a-z]{1,3}s )?(event|dead|death|died|deceased)")
+_MAY_SAY_CENSORED = re.compile(r"(\w+ )?(cens|censor|censoring)( \w+)?")
+"""Published sheets use these names for either coding."""
+_YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +90,22 @@ def _two_classes(rows: Rows, key: str, coded: TwoClasses) -> pd.Series:
     classes = _decode(rows, cells, coded.classes, f"clinical.{key}", advice)
     if one_and_two and "1" in coded.classes["event"]:
         rows.notes.append(f"{advice}. It was read as declared, with 1 as the event.")
+    if key == "event":
+        _require_named_so(rows, cells, coded)
     return classes.map(dict(zip(coded.classes, (True, False), strict=True))).astype("boolean")
+
+
+def _require_named_so(rows: Rows, cells: pd.Series, coded: TwoClasses) -> None:
+    """A status column whose name says what a 1 means, and is declared the other way round, swaps every outcome."""
+    name = " ".join(name_words(str(cells.name)))
+    for pattern, meant, other in ((_SAYS_CENSORED, "censored", "event"), (_SAYS_EVENT, "event", "censored")):
+        yes, no = (set(map(fold, coded.classes[key])) for key in (other, meant))
+        if pattern.fullmatch(name) and yes & _YES and no & _NO:
+            cause = f"In a column called {cells.name!r}, 1 or yes means {meant}, but it is declared under `{other}`"
+            remedy = "Swap the two lists under clinical.event or, if they are right, rename the column"
+            rows.problems.append(Problem(cause, remedy, rows.path, f"column {cells.name!r}"))
+    if _MAY_SAY_CENSORED.fullmatch(name) and _YES & set(map(fold, coded.classes["event"])):
+        rows.notes.append(f"Column {cells.name!r} was read as declared, with 1 as the event and not as censored.")
 
 
 def _decode(

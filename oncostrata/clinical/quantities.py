@@ -1,12 +1,14 @@
 """Numbers in a clinical sheet: follow-up times and numeric covariates, with or without a unit inside the value."""
 
 import re
+from itertools import pairwise
 
 import pandas as pd
 
 from oncostrata._support.errors import Problem, listed
 from oncostrata.clinical.dates import read_days
 from oncostrata.clinical.rows import Rows, name_lines
+from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import parse_numbers, proven_marks
 from oncostrata.study.settings.clinical import TimeSpec
 
@@ -23,6 +25,9 @@ _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling 
 _USUAL_CODE = re.compile(r"-1|-?9+(\.9+)?|-?9+[78]|-?(666+|777+|888+)|-(77|88)")
 _FEWEST_TO_JUDGE = 10
 _FEWEST_WITHOUT_TIME = 3
+_OLDEST_YEARS = 125
+_WIDEST_GROUP, _GAP_IN_AGES, _GAP_IN_ANY = 10, 2, 30
+"""As factors: between the ends of a group of values in one unit, and between two such groups."""
 _WITH_UNIT = re.compile(r"(?P<number>.*\d) ?(?P<unit>[a-z]+)\.?", re.IGNORECASE)
 # ArrayExpress's older sheets nest a measurement: `... <time unit=years>>>> <has_value <has_value=50.01>>>>`.
 _MAGE_MEASUREMENT = re.compile(r"unit=(?P<unit>\w+)>[> ]*<has_value <has_value=(?P<number>[^>]+)>")
@@ -50,9 +55,13 @@ def _quantities(rows: Rows, cells: pd.Series, declared_unit: str | None = None) 
     return numbers.where(cells.index.isin(rows.present(parts["number"]).index)), parts["unit"]
 
 
+def _like_codes(numbers: pd.Series) -> pd.Series:
+    return numbers.map(lambda number: bool(_USUAL_CODE.fullmatch(f"{number:.10g}"))).astype(bool)
+
+
 def _note_likely_codes(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None:
     """Note numbers such as 999 and -99 that lie further from the other values than those span."""
-    like_codes = numbers.map(lambda number: bool(_USUAL_CODE.fullmatch(f"{number:.10g}"))).astype(bool)
+    like_codes = _like_codes(numbers)
     others = numbers[~like_codes].dropna()
     if len(others) < _FEWEST_TO_JUDGE:
         return
@@ -70,8 +79,52 @@ def numeric_covariate(rows: Rows, column: str) -> pd.Series:
     if len(named := units[units != ""].value_counts()) > 1:
         odd = cells[~units.isin(["", named.index[0]])]
         rows.complain(odd, f"The values are in several units: {listed(named.index)}", "Convert them to one")
+    else:
+        _require_one_unit(rows, cells, numbers)
     _note_likely_codes(rows, cells, numbers)
     return numbers
+
+
+def _require_one_unit(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None:
+    """Refuse a column whose values form two tight groups far apart, as ages in years and in days do."""
+    sizes = numbers[(numbers > 0) & ~_like_codes(numbers)].sort_values()
+    if len(sizes) < _FEWEST_TO_JUDGE:
+        return
+    gaps = sizes.to_numpy()[1:] / sizes.to_numpy()[:-1]
+    small, large = sizes.iloc[: gaps.argmax() + 1], sizes.iloc[gaps.argmax() + 1 :]
+    odd, usual = sorted((small, large), key=len)
+    if max(group.max() / group.min() for group in (small, large)) > _WIDEST_GROUP or (numbers < 0).any():
+        return
+    if "age" in name_words(str(cells.name)) and small.max() <= _OLDEST_YEARS < large.min():
+        apart = gaps.max() >= _GAP_IN_AGES
+    else:
+        # A value that is repeated far below the others is a limit of detection, and a single one may be real.
+        apart = gaps.max() >= _GAP_IN_ANY and min(odd.nunique(), usual.nunique()) > 2
+    if apart:
+        cause = (
+            f"The values seem to be in two units: {len(odd)} lie within {odd.min():g} to {odd.max():g}, and the other "
+            f"{len(usual)} within {usual.min():g} to {usual.max():g}"
+        )
+        where = f"{name_lines(sorted(odd.index), 20)}, column {cells.name!r}"
+        rows.problems.append(Problem(cause, "Convert them to one unit", rows.path, where))
+
+
+def _require_named_unit(rows: Rows, cells: pd.Series, declared: str) -> None:
+    """Refuse a `unit` against the one in the column's name, or in ADaM's column of units beside it."""
+    column = str(cells.name)
+    words = name_words(column)
+    # In `os_5_years` the unit is the horizon's, and a single letter may mean anything.
+    named = {_UNITS.get(word) for before, word in pairwise(["", *words]) if len(word) > 2 and not before.isdigit()}
+    source = "its name"
+    if f"{column}U" in rows.sheet:
+        source = f"{column}U"
+        named = {_UNITS.get(cell.lower()) for cell in rows.sheet.loc[cells.index, source]}
+        if len(named - {None}) > 1:
+            named.discard(declared)
+    if (units := sorted(filter(None, named))) and declared not in units:
+        cause = f"The cohort file says `unit: {declared}`, but {source} says {units[0]}"
+        remedy = f"Write `unit: {units[0]}` under clinical.time or, if the times are in {declared}, mend {source}"
+        rows.problems.append(Problem(cause, remedy, rows.path, f"column {column!r}"))
 
 
 def follow_up_years(rows: Rows, time: TimeSpec, event: pd.Series) -> pd.Series:
@@ -110,6 +163,8 @@ def _from_durations(rows: Rows, cells: pd.Series, declared: str | None) -> pd.Se
         rows.complain(cells[bare & numbers.notna()], "These times have no unit", remedy)
     elif others := sorted(set(units) - {"", declared}):
         rows.notes.append(f"Times that say {' or '.join(others)} were read so, although `unit` is {declared}.")
+    if declared and (bare & numbers.notna()).any():
+        _require_named_unit(rows, cells, declared)
     years = numbers / units.mask(bare, declared or "years").map(PER_YEAR).astype(float)
     # Negative and implausibly long times have messages of their own.
     _note_likely_codes(rows, cells, numbers.where(years.between(0, LONGEST_PLAUSIBLE_YEARS)))

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from oncostrata.formats.genes.ids import named_like
+
 GENE_CHOICE = "gene_choice"
 """The table of a reference that has a row for each feature: ``feature``, ``gene`` and ``loss``, which is empty for the
 chosen features and gives the reason for the others."""
@@ -50,6 +52,6 @@ def chosen(choice: pd.DataFrame) -> pd.Series:
 
 def by_gene(rows: pd.DataFrame, choice: pd.DataFrame) -> pd.DataFrame:
     """The rows of the chosen features under their genes' names. No other feature stands in for one that is absent."""
-    genes = chosen(choice)
+    genes, rows = chosen(choice), named_like(rows, choice["feature"])
     kept = rows[rows.index.isin(genes.index)]
     return kept.set_axis(pd.Index(genes[kept.index].to_numpy(), name="feature", dtype=object))

@@ -13,7 +13,7 @@ from oncostrata._support.digests import file_digest
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.formats.genes.gene_names import GeneNames, read_gene_names
-from oncostrata.methods.imputation import PLACEHOLDERS
+from oncostrata.formats.genes.ids import names_no_gene, parse_id
 from oncostrata.study.settings.data import DataSpec
 
 NO_GENE = "it names no gene"
@@ -22,9 +22,6 @@ AMBIGUOUS = "its name is an alias of several genes"
 UNKNOWN = "its name is not in the table of gene names"
 
 _SEPARATORS = re.compile(r"///|[;,]")
-_ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(\.\d+)?(_PAR_Y)?")
-_SYMBOL_AND_ENTREZ = re.compile(r"([^|]+)\|(\d+)")
-"""As in TCGA's ``TP53|7157``, where ``?`` stands for an unknown symbol."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Naming:
 
     def gene(self, name: str) -> tuple[str, str]:
         """The gene that a name stands for, or else "" and the reason."""
-        parts = [part for part in map(str.strip, _SEPARATORS.split(name)) if part.casefold() not in PLACEHOLDERS]
+        parts = [part for part in map(str.strip, _SEPARATORS.split(name)) if not names_no_gene(part)]
         found = [self._candidates(part) for part in parts]
         if len({genes or part for genes, part in zip(found, parts, strict=True)}) > 1:
             return "", SEVERAL_GENES
@@ -52,19 +49,20 @@ class Naming:
     def genes_of(self, features: Iterable[str]) -> pd.DataFrame:
         """``feature``, ``gene`` and ``loss``, which is the reason where a feature has no gene."""
         features = list(dict.fromkeys(features))
-        symbols = {unversioned(feature): name for feature, name in (self.annotation or {}).items()}
-        names = [symbols.get(unversioned(feature), "") for feature in features]
+        annotation = self.annotation or {}
+        symbols = {plain_id(feature): name for feature, name in annotation.items()}
+        names = [annotation.get(feature) or symbols.get(plain_id(feature), "") for feature in features]
         # If the annotation has none of them, it has done its work already, as when transcripts were summed to genes.
         names = names if any(names) else features
         rows = [(feature, *self.gene(name)) for feature, name in zip(features, names, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "gene", "loss"], dtype=object)
 
     def _candidates(self, name: str) -> tuple[str, ...]:
-        both = _SYMBOL_AND_ENTREZ.fullmatch(name)
-        symbol = unversioned(both[1] if both else name)
+        accession, symbol = parse_id(name)
+        accession = accession.removesuffix("_PAR_Y")
         if self.table is None:
-            return () if symbol == "?" else (symbol,)
-        return (self.table.genes(both[2]) if both else ()) or self.table.genes(symbol)
+            return (symbol or accession,) if symbol or accession else ()
+        return self.table.genes(accession) or self.table.genes(symbol)
 
 
 def require_genes(named: pd.DataFrame, cohort_file: Path) -> None:
@@ -78,9 +76,9 @@ def require_genes(named: pd.DataFrame, cohort_file: Path) -> None:
         )
 
 
-def unversioned(name: str) -> str:
-    """An Ensembl gene id without its version; any other name as it is."""
-    return found[1] if (found := _ENSEMBL.fullmatch(name)) else name
+def plain_id(name: str) -> str:
+    """What an annotation would call a feature: its accession without a version, if it has one."""
+    return parse_id(name).accession.removesuffix("_PAR_Y") or name
 
 
 def _table_in(path: Path) -> GeneNames:

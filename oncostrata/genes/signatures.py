@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from oncostrata.formats.genes.ids import find_ids
 from oncostrata.genes.choice import choose_features, chosen
 from oncostrata.genes.naming import Naming
 
@@ -18,9 +19,14 @@ def match_signature(names: Iterable[str], matrix: pd.DataFrame, naming: Naming) 
     """
     named = naming.genes_of(matrix.index)
     feature_of = {gene: feature for feature, gene in chosen(choose_features(named, matrix)).items()}
-    rows = []
+    rows, names = [], list(names)
+    # A name that is no gene of the cohort's may still be a feature's id in another spelling.
+    others = [name for name in dict.fromkeys(names) if naming.gene(name)[0] not in feature_of]
+    by_id = {
+        name: matrix.index[at] for name, at in zip(others, find_ids(others, list(matrix.index)), strict=True) if at >= 0
+    }
     for name in names:
         gene, loss = naming.gene(name)
-        feature = name if name in matrix.index else feature_of.get(gene, "")
+        feature = name if name in matrix.index else feature_of.get(gene) or by_id.get(name, "")
         rows.append((name, feature, "" if feature else loss or NOT_MEASURED))
     return pd.DataFrame(rows, columns=["name", "feature", "loss"], dtype=object)

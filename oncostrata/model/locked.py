@@ -11,6 +11,7 @@ from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import cautions, coverage, scoring
 from oncostrata.analyses.base import Locked, Tables
 from oncostrata.assays.base import MARKER_RANGES, Normalized, Raw, Reference, Request, assay
+from oncostrata.formats.genes.ids import named_like
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
 from oncostrata.methods import quality
 from oncostrata.model.comparable import constant_features, features_off_scale, numbers_off_scale
@@ -63,6 +64,13 @@ class LockedModel:
     def profile(self) -> pd.DataFrame:
         """Each feature's mean and standard deviation in training."""
         return self.training.reference["profile"]
+
+    def in_training_ids(
+        self, matrix: pd.DataFrame, measured: pd.DataFrame | None
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """Both with their ids spelled as in training, where they differ by a version or the like."""
+        ids = self.profile["feature"]
+        return named_like(matrix, ids), None if measured is None else named_like(measured, ids)
 
     def measured_rows(self, matrix: pd.DataFrame, measured: pd.DataFrame | None, data: DataSpec) -> pd.DataFrame:
         """Without the features that were filled with one value. Refuses data that lacks too much of the model."""
@@ -175,18 +183,19 @@ class LockedModel:
         """The scores, and ``sample`` and ``reason`` for each doubt about one."""
         data, reference = pipeline.spec.data, pipeline.reference
         patients = patients[patients["sample"].isin(batch.matrix.columns)]
-        matrix = self.measured_rows(batch.matrix, batch.measured, data)
+        matrix, measured = self.in_training_ids(batch.matrix, batch.measured)
+        matrix = self.measured_rows(matrix, measured, data)
         if pipeline.cohort_means is not None:
             offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
             matrix = scoring.aligned(matrix, offsets)
         ranges, marker_ranges = self.training.reference.get(COVARIATE_RANGES), reference.get(MARKER_RANGES)
         off_scale = numbers_off_scale(patients, ranges)
-        off_scale += features_off_scale(self.analyses, matrix, batch.measured, self.profile, marker_ranges)
+        off_scale += features_off_scale(self.analyses, matrix, measured, self.profile, marker_ranges)
         Problems(off_scale.problems).raise_if_any()
         distant = pd.DataFrame(off_scale.patients, columns=["sample", "reason"], dtype=str)
         comparable = patients[~patients["sample"].isin(distant["sample"])]
         scores = self.score_matrix(
-            matrix, comparable, measured=batch.measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
+            matrix, comparable, measured=measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
         )
         figures = batch.figures.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
         flags = quality.flag_arrays(figures, reference["limits"], unit=data.assay.unit)

@@ -1,6 +1,5 @@
 """From a file's rows to a cohort's genes: the same values, to the last bit, in whatever order the rows stand."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,17 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
-from oncostrata.formats.counts.names import unversioned
-
-
-def find_ids(wanted: Sequence[str], among: Sequence[str]) -> np.ndarray:
-    """Each wanted id's position, or -1. One that is not there as written is sought without Ensembl's version."""
-    positions = pd.Index(among, dtype=object).get_indexer(pd.Index(wanted, dtype=object))
-    if (absent := np.flatnonzero(positions < 0)).size:
-        plain = pd.Series(np.arange(len(among)), index=pd.Index(map(unversioned, among), dtype=object))
-        plain = plain[~plain.index.duplicated(keep=False)]
-        positions[absent] = plain.reindex([unversioned(wanted[at]) for at in absent.tolist()], fill_value=-1)
-    return positions
+from oncostrata.formats.genes.ids import find_ids
 
 
 @dataclass(frozen=True)
@@ -35,11 +24,14 @@ class GeneSums:
         return np.bincount(self.targets, weights=counts[self.rows], minlength=len(self.genes))
 
 
+def without_rows(ids: list[str], left_out: list[int]) -> GeneSums:
+    rows = np.setdiff1d(np.arange(len(ids)), left_out)
+    return GeneSums([ids[row] for row in rows], rows, np.arange(len(rows)))
+
+
 def plan_sums(ids: list[str], pairs: pd.DataFrame, path: Path) -> GeneSums | None:
     """For the ``transcript`` and ``gene`` of ``pairs``. None if the ids are those genes already."""
-    # An index built from GENCODE's FASTA file names a transcript by its whole header line.
-    transcripts = [name.partition("|")[0] if name.startswith("ENS") else name for name in ids]
-    positions = find_ids(transcripts, list(pairs["transcript"]))
+    positions = find_ids(ids, list(pairs["transcript"]))
     rows = np.flatnonzero(positions >= 0)
     if 2 * len(rows) <= len(ids):
         if np.count_nonzero(find_ids(ids, list(pairs["gene"].unique())) >= 0) > len(rows):

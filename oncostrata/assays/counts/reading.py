@@ -12,23 +12,30 @@ import pyarrow.compute as pc
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.assays.base import Reference, Request
-from oncostrata.assays.counts.genes import GeneSums, plan_sums
+from oncostrata.assays.counts.genes import GeneSums, plan_sums, without_rows
 from oncostrata.assays.counts.spec import CountKeys
 from oncostrata.assays.parts import read_in_parts, write_in_parts
+from oncostrata.formats.counts.lengths import read_lengths
 from oncostrata.formats.counts.quantifiers import STRANDS, recognise_if_readable
 from oncostrata.formats.counts.sample_file import SampleCounts, read_sample, require_distinct
 from oncostrata.formats.counts.strands import forward_share, strand_of
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.counts.transcripts import read_transcript_genes
-from oncostrata.formats.matrix.values import date_notes
+from oncostrata.formats.genes.dates import date_notes
+from oncostrata.formats.genes.ids import rows_without_gene
 from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.numbers import Decimal
 from oncostrata.formats.tables.parquet import Table
+from oncostrata.methods.gene_lengths import gene_lengths
 from oncostrata.study.settings.data import DataSpec
 
 READING_TABLES = ("transcripts", "strand")
 """What a model keeps, so that later files are read as the cohort's were. Either may have no rows."""
 
+_NO_LENGTHS = (
+    "The transcripts have no lengths here, so a switch of isoform changes a gene's count. The quantifier's own files "
+    "have them."
+)
 _ASK_STRAND = "Write `strand: unstranded`, `forward` or `reverse` under `data`; unstranded suits any library"
 
 
@@ -40,6 +47,8 @@ class Rows:
     sums: GeneSums | None
     transcripts: pd.DataFrame
     notes: list[str] = field(default_factory=list)
+    summed: bool = False
+    """Whether the rows are transcripts, which `sums` adds up."""
 
     @property
     def genes(self) -> list[str]:
@@ -58,6 +67,7 @@ class FilePlan:
     strand_origin: str
     """Where an inferred strand comes from, for messages; empty if the cohort file gives it."""
     decimal: Decimal | None
+    has_lengths: bool
 
 
 def holds_one_sample(path: Path, spec: DataSpec) -> bool:
@@ -95,6 +105,8 @@ def read_table(
     counts = table.counts.to_numpy()
     if rows.sums:
         counts = np.stack([rows.sums.of(sample) for sample in counts.T]).T
+    if rows.summed:
+        rows.notes.append(_NO_LENGTHS)
     rows.notes[:0] = table.notes
     return counts, rows
 
@@ -112,7 +124,10 @@ def plan_files(first: Path, spec: DataSpec, layout: Path | None, reference: Refe
             strand, origin = reference["strand"]["strand"].iloc[0], "the model's cohort"
         else:
             strand, origin = _clear_strand(sample, first), str(first)
-    return FilePlan(first, sample.ids, rows.sums, strand, origin, spec.decimal), rows
+    has_lengths = read_lengths(first, sample, spec.decimal) is not None
+    if rows.summed and not has_lengths:
+        rows.notes.append(_NO_LENGTHS)
+    return FilePlan(first, sample.ids, rows.sums, strand, origin, spec.decimal, has_lengths), rows
 
 
 def _plan_rows(
@@ -125,16 +140,17 @@ def _plan_rows(
     elif layout and (transcripts or CountKeys.of(spec).transcripts):
         pairs = read_transcript_genes(layout)
     sums = plan_sums(ids, pairs, path) if len(pairs) else None
-    notes = []
     if sums:
-        notes.append(f"{len(sums.rows):,} transcripts were summed to {len(sums.genes):,} genes.")
+        notes = [f"{len(sums.rows):,} transcripts were summed to {len(sums.genes):,} genes."]
         if lost := [ids[row] for row in np.setdiff1d(np.arange(len(ids)), sums.rows)]:
             notes.append(f"Transcripts without a gene were left out ({len(lost):,}): {listed(lost, 4)}.")
-    elif transcripts and not len(pairs):
+        return Rows(ids, sums, pairs, notes, summed=True)
+    left_out, notes = rows_without_gene(ids, spec.known_features)
+    if transcripts and not len(pairs):
         notes.append(
             "The features are transcripts. To sum them to genes, name a GTF file or table under `transcripts`."
         )
-    return Rows(ids, sums, pairs, notes)
+    return Rows(ids, without_rows(ids, left_out) if left_out else None, pairs, notes)
 
 
 def _clear_strand(sample: SampleCounts, path: Path) -> str:
@@ -151,9 +167,16 @@ def _read_file(path: Path, plan: FilePlan) -> tuple[dict[str, Any], dict[str, np
     if len(sample.counts) == len(STRANDS):
         share = forward_share(sample.counts)
         counts = sample.counts[STRANDS.index(_strand(share, path, plan))]
-    if not sample.ids.equals(plan.ids):
-        counts = counts[_order(sample.ids, path, plan)]
-    return {"format": sample.program, "forward_share": share}, {"count": plan.sums.of(counts) if plan.sums else counts}
+    order = slice(None) if sample.ids.equals(plan.ids) else _order(sample.ids, path, plan)
+
+    def by_gene(values: np.ndarray) -> np.ndarray:
+        return plan.sums.of(values[order]) if plan.sums else values[order]
+
+    vectors = {"count": by_gene(counts)}
+    if plan.has_lengths:
+        lengths = read_lengths(path, sample, plan.decimal)
+        vectors["length"] = gene_lengths(vectors["count"], by_gene(counts / (np.inf if lengths is None else lengths)))
+    return {"format": sample.program, "forward_share": share}, vectors
 
 
 def _strand(share: float, path: Path, plan: FilePlan) -> str:

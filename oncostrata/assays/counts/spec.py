@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from oncostrata._support.fields import Conflict, Name
 from oncostrata.formats.counts.names import PLAIN, sample_name
-from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
+from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery, Revision
 
 _TABLE_SHAPE = ("samples_in", "feature_column", "annotation_columns", "worksheet")
 _OF_TRANSCRIPTS = ("RSEM", "Salmon", "kallisto")
@@ -43,5 +43,12 @@ SPEC = AssaySpec(
             "transcripts": "a GTF file or a table of transcripts and their genes, unless transcripts are to be kept"
         },
         module="oncostrata.assays.counts.discovery",
+    ),
+    revisions=(
+        Revision(
+            "raw_intensities",
+            "lengths and gene ids",
+            "counts are now corrected for transcripts' lengths, and rows without a gene are left out",
+        ),
     ),
 )

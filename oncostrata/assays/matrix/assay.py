@@ -10,9 +10,11 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.imputing import describe_imputation, without_profiles
+from oncostrata.assays.matrix.repeats import merged, merging, repeat_notes, row_means
 from oncostrata.formats.counts.names import PLAIN
 from oncostrata.formats.counts.quantifiers import recognise_if_readable
 from oncostrata.formats.counts.scales import linear_doubts
+from oncostrata.formats.genes.ids import named_like
 from oncostrata.formats.matrix.columns import InSheet
 from oncostrata.formats.matrix.reader import matrix_samples, read_matrix
 from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
@@ -33,7 +35,8 @@ def samples_in(path: Path, spec: DataSpec, in_sheet: InSheet | None = None) -> l
 def inspect(paths: Sequence[Path], spec: DataSpec, layout: Path | None, sources: list[str] | None) -> Inspection:
     matrix = read_matrix(paths[0], spec, sources)
     counts = {"matrix rows": len(matrix.values)}
-    warnings = matrix.notes + (linear_doubts(matrix.values.to_numpy()) if spec.scale == "linear" else [])
+    warnings = matrix.notes + repeat_notes(matrix.values, spec)
+    warnings += linear_doubts(matrix.values.to_numpy()) if spec.scale == "linear" else []
     return Inspection(warnings=warnings, counts=counts, features=list(matrix.values.index), values=matrix.values)
 
 
@@ -42,22 +45,29 @@ def read(request: Request) -> tuple[dict[str, Table], list[str]]:
     file = read_matrix(samples["path"].iloc[0], request.spec, list(samples["source"]))
     values = file.values[list(samples["source"])].set_axis(list(samples["sample"]), axis=1)
     part = write_parquet(matrix_table(values), request.folder / "intensities.parquet")
-    return {"intensities": [part], "arrays": samples[["sample"]].assign(format="matrix")}, list(file.notes)
+    arrays = samples[["sample"]].assign(format="matrix", scale=request.spec.scale)
+    return {"intensities": [part], "arrays": arrays}, file.notes + repeat_notes(values, request.spec)
 
 
 def fit(
     raws: Sequence[Raw], spec: DataSpec, *, scratch: Path, executor: Executor | None
 ) -> tuple[Reference, list[Normalized]]:
     values = raws[0].intensities[0].read_matrix()
+    if values.index.has_duplicates and (how := merging(spec, spec.scale, row_means(values))) != "mean":
+        values = merged(values, how)
     imputation = fit_imputation(values, max_missing=spec.max_missing, neighbours=spec.neighbours, executor=executor)
     return imputation.to_tables(), [_completed(values, imputation, executor)]
 
 
 def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor | None) -> Normalized:
-    values = raw.intensities[0].read_matrix()
+    imputation = Imputation.from_tables(reference)
+    ids, occurrences = map(imputation.rows.get_level_values, ("id", "occurrence"))
+    values = named_like(raw.intensities[0].read_matrix(), ids)
+    how = merging(spec, raw.table("arrays")["scale"].iloc[0], imputation.means)
+    values = merged(values, how, apart=ids[occurrences > 0])
     if values.shape[1] >= UNMEASURED_FROM:
         values = values[values.index.isin(values.index[values.notna().any(axis=1)])]
-    return replace(_completed(values, Imputation.from_tables(reference), executor), measured=values.notna())
+    return replace(_completed(values, imputation, executor), measured=values.notna())
 
 
 def without_samples(reference: Reference) -> Reference:
@@ -71,7 +81,10 @@ def as_frame(raw: Raw) -> pd.DataFrame:
 def describe(spec: DataSpec) -> str:
     scales = {"log2": "Values were taken as normalised log2 values", "abundance": "Values were taken as log2(x + 1)"}
     scale = scales.get(spec.scale, "Values were taken to log2")
-    return f"{scale}. {describe_imputation(spec, 'Rows')}"
+    if spec.measures == "copy_number":
+        return f"{scale}. {describe_imputation(spec, 'Rows')}"
+    repeats = "were summed" if spec.scale == "abundance" else "gave way to the highest, unless they were log ratios"
+    return f"{scale}. The rows of one id {repeats}. {describe_imputation(spec, 'Rows')}"
 
 
 def measured(raw: Raw, normalized: Callable[[str], pd.DataFrame]) -> pd.DataFrame:

@@ -17,5 +17,8 @@ SPEC = AssaySpec(
             "ids and features",
             "row numbers are no longer taken for ids, nor outcomes and descriptions of samples for features",
         ),
+        Revision("raw_intensities", "gene ids", "rows without a gene are now left out, and logged counts refused"),
+        Revision("normalization_reference", "repeated rows", "a gene's rows are no longer averaged as logarithms"),
+        Revision("normalized_matrix", "repeated rows", "a gene's rows are now merged, and ids meet across versions"),
     ),
 )

@@ -19,7 +19,6 @@ _SUMMARY_ROW = re.compile(
     r"|(X?__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)",
     re.IGNORECASE,
 )
-_ENSEMBL_VERSION = re.compile(r"^(ENS[A-Z]*\d{6,})\.\d+")
 
 
 def sample_name(path: Path) -> str:
@@ -33,8 +32,3 @@ def sample_name(path: Path) -> str:
 def is_summary(row_id: str) -> bool:
     """Whether a row counts the reads that STAR or HTSeq gave to no gene."""
     return bool(_SUMMARY_ROW.fullmatch(row_id))
-
-
-def unversioned(ensembl_id: str) -> str:
-    """``ENSG00000000003`` for ``ENSG00000000003.15``; any other id as it is."""
-    return _ENSEMBL_VERSION.sub(r"\1", ensembl_id)

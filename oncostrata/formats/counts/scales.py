@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from oncostrata._support.errors import refuse
+from oncostrata.formats.counts.logged import are_probes, logarithm_of_counts
 from oncostrata.formats.counts.names import is_summary
 
 _LARGEST_LOG_COUNT = 30.0
@@ -61,7 +62,7 @@ def are_counts(values: np.ndarray, features: Sequence[str], *, estimated: bool =
         return False
     if any(map(is_summary, [*features[:5], *features[-5:]])):
         return True
-    if _per_million(values) or 2 * sum(feature.endswith("_at") for feature in features) > len(features):
+    if _per_million(values) or are_probes(features):
         return False
     zeros, ones, *_ = frequencies = np.bincount(np.rint(some[some < 9.5]).astype(int), minlength=10)
     if (some == 0).any() and 2 * sum(map(bool, map(_SEQUENCED_ID.fullmatch, features))) > len(features):
@@ -71,7 +72,9 @@ def are_counts(values: np.ndarray, features: Sequence[str], *, estimated: bool =
 
 
 def may_be_counts(values: np.ndarray, *, estimated: bool = True) -> bool:
-    """Even estimated counts are often whole, since most reads belong to one gene alone."""
+    """Even estimated counts are often whole, since most reads belong to one gene alone. Logged ones count too."""
+    if logarithm_of_counts(values):
+        return True
     return _whole_share(values) >= (0.3 if estimated else 1) and not (values < 0).any()
 
 

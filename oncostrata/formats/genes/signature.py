@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import Problems, listed, refuse, suggest
 from oncostrata._support.fields import fold
+from oncostrata.formats.genes.dates import date_notes, dates_among, gene_of_date
+from oncostrata.formats.genes.ids import entrez_column, names_no_gene, with_entrez
 from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.formats.matrix.values import SUMMARY_NAME
 from oncostrata.formats.tables.gaps import NOTHING
+from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import MOST_LISTED, infer_decimal, is_number, not_a_number, parse_number
 from oncostrata.formats.tables.rows import bare
 from oncostrata.formats.tables.sheet import find_column, read_sheet
@@ -26,6 +30,10 @@ _FEATURE_COLUMNS = (
     r"features?(id)?|probe(set)?s?(id)?|id|(entrez|ensembl)(gene)?(id)?|geneid",
 )
 _WEIGHT_COLUMNS = (r"(gene)?weights?", r"(std|standardi[sz]ed)?(cox|lasso|regression)?(coef+(icients?)?|beta)")
+# These three are for the words of a column's name, in lower case.
+_RATIO = re.compile(r"^a? ?(hr|or|rr)s?\b|\b(hr|or|rr)s?$|(hazard|odds|risk) ?ratio|relative ?risk|\bexp ?(coef|b)")
+_LOGGED = re.compile(r"\b(log|ln)|^(coef|beta|weight)")
+_UNSIGNED = re.compile(r"(adj(usted)? ?)?[pq]( ?(val(ue)?|adj))?|fdr|se( coef)?|st(andar)?d err(or)?")
 _MODULE_COLUMN = r"(module|signature|geneset)(name)?"
 _REPEAT_NUMBER = re.compile(r"( \(\d+\)|\.+\d+)$")
 """What we, R and pandas add to a name that several columns have."""
@@ -53,18 +61,53 @@ def read_signature(path: Path, spec: SignatureSpec) -> SignatureWeights:
         sheet = _one_module(sheet, spec.module, path)
     problems.raise_if_any()
 
-    names = sheet[feature].mask(sheet[feature].isin(NOTHING), "")
-    weights = _numbers(sheet, weight, spec, path)
+    weights, converted = _as_weights(_numbers(sheet, weight, spec, path), weight, path)
+    names, dates = _names(sheet, feature, weights != 0, path)
     no_genes = _not_genes(names)
     left_out, names, weights = names[no_genes], names[~no_genes], weights[~no_genes]
     if not weights.any():
         raise refuse(f"No row has a weight other than zero in the column {weight!r}", "Is it the right one?", file=path)
     notes = [f"The signature's genes are from the column {feature!r} of {path.name}, and its weights from {weight!r}."]
+    notes += converted + dates
     if len(left_out):
         notes.append(f"These rows are no genes, and were left out: {listed(left_out)}.")
     if len(unweighted := names[(weights == 0) & (names != "")]):
         notes.append(f"These have no weight, and were left out: {listed(unweighted)}.")
     return SignatureWeights(weights.set_axis(list(names)).loc[lambda each: each != 0], tuple(notes))
+
+
+def _names(sheet: pd.DataFrame, column: str, weighted: pd.Series, path: Path) -> tuple[pd.Series, list[str]]:
+    """With "" where a row names no gene, and notes."""
+    names = sheet[column]
+    written = list(names[weighted])
+    if lost := [date for date in dates_among(written) if not gene_of_date(date)]:
+        raise refuse(
+            f"A spreadsheet seems to have turned gene names into dates that do not tell which: {listed(lost)}",
+            "Write the genes' symbols again, in cells that are formatted as text",
+            file=path,
+            place=f"line {names.index[names == lost[0]][0]}",
+        )
+    if (entrez := entrez_column(list(sheet.columns))) is not None:
+        names = pd.Series(with_entrez(list(names), list(sheet.iloc[:, entrez])), names.index, dtype=object)
+    return names.mask(names.map(names_no_gene).astype(bool), ""), date_notes(written)
+
+
+def _as_weights(numbers: pd.Series, column: str, path: Path) -> tuple[pd.Series, list[str]]:
+    """Zero where a row has none, as a test's reference genes do. A ratio adds up only as its logarithm."""
+    words = " ".join(name_words(column))
+    if _UNSIGNED.fullmatch(words):
+        cause = f"The column {column!r} says how certain a gene's effect is, and not which way it goes"
+        raise refuse(cause, "Name the coefficients or hazard ratios with `weight`", file=path)
+    if not _RATIO.search(words) or _LOGGED.search(words):
+        return numbers.fillna(0), []
+    if (numbers <= 0).any():
+        raise refuse(
+            f"The column {column!r} is named like a ratio, but has the value {numbers.min():g}",
+            "If it holds the ratios' logarithms, call it `weight`",
+            file=path,
+            place=f"line {numbers.idxmin()}",
+        )
+    return numbers.map(np.log).fillna(0), [f"The column {column!r} holds ratios, so their logarithms are the weights."]
 
 
 def _not_genes(names: pd.Series) -> pd.Series:
@@ -135,7 +178,7 @@ def _one_module(sheet: pd.DataFrame, wanted: str | None, path: Path) -> pd.DataF
 
 
 def _numbers(sheet: pd.DataFrame, column: str, spec: SignatureSpec, path: Path) -> pd.Series:
-    """Zero where a row has no weight, as a test's reference genes have none."""
+    """NaN where a row has none."""
     # Typeset tables have a dash for a minus sign.
     texts = sheet[column].mask(sheet[column].isin(NOTHING), "0").str.replace("\N{EN DASH}", "-")
     mark = spec.decimal or ("," if sheet.attrs.get("decimal_comma") else infer_decimal(texts, file=path, column=column))
@@ -143,4 +186,4 @@ def _numbers(sheet: pd.DataFrame, column: str, spec: SignatureSpec, path: Path) 
     faulty = texts[numbers.isna()].head(MOST_LISTED)
     remedy = "Write a number, or empty the cell to leave the gene out"
     Problems(not_a_number(text, mark, path, line, column, remedy) for line, text in faulty.items()).raise_if_any()
-    return numbers
+    return numbers.mask(sheet[column].isin(NOTHING))

@@ -38,7 +38,7 @@ class MatrixShape:
     """The keys of a cohort file that say how to read a matrix."""
 
     scale: Literal["log2", "log10", "linear", "abundance", "as written"] = "log2"
-    """``as written`` leaves the values alone, for a reader that judges them itself."""
+    """``as written`` is for the reader of counts, which judges the values itself; it only undoes log(count + 1)."""
     samples_in: Literal["columns", "rows"] = "columns"
     feature_column: str | None = None
     annotation_columns: int | None = None

@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.counts.logged import as_counts, logarithm_of_counts
+from oncostrata.formats.counts.names import is_summary
+from oncostrata.formats.genes.dates import date_notes
+from oncostrata.formats.genes.ids import entrez_column, names_no_gene, rows_without_gene, with_entrez
 from oncostrata.formats.matrix.columns import InSheet, MatrixColumns, MatrixShape, find_columns
-from oncostrata.formats.matrix.values import date_notes, summary_rows, to_log2
+from oncostrata.formats.matrix.sources import Source
+from oncostrata.formats.matrix.values import summary_rows, to_log2
 from oncostrata.formats.tables.numbers import Decimal, infer_decimal, proven_marks
 
 __all__ = ["MatrixColumns", "MatrixFile", "MatrixShape", "find_columns", "matrix_samples", "read_matrix"]
@@ -43,7 +48,7 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
     path, shape = Path(path), MatrixShape.of(data_spec)
     wanted = None if samples is None else list(samples)
     columns = find_columns(path, shape, None if wanted is None else set(wanted).intersection)
-    decimal = shape.decimal or _find_decimal(columns, path)
+    decimal = shape.decimal or find_decimal(columns.source, columns.values, path)
     notes = list(columns.notes)
     if columns.source.heading.log10 and shape.scale == "log2":
         notes.append("The series describes its values as log10. If they are, write `scale: log10` under `data`.")
@@ -51,6 +56,9 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
         names = columns.names
         picked = _pick(names, wanted, path)
         features, values = columns.source.load(columns.ids, [columns.values[at] for at in picked], decimal, None)
+        notes += date_notes(features)
+        features = _named(features, columns, shape, notes)
+        values = _unlogged(values, shape, notes)
         blank = [row for row, feature in enumerate(features) if not feature and np.isnan(values[row]).all()]
         features, values = _without(blank, features, values)
         if not any(features):
@@ -64,12 +72,37 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
         if wanted is None and any(not name and not np.isnan(values[row]).all() for row, name in enumerate(names)):
             raise refuse("A row of values has no sample id", "Give it one, or delete the row", file=path)
         picked = _pick(names, wanted, path)
-        values = values[picked].T
-    index, ids = pd.Index(features, name="feature", dtype=object), [names[at] for at in picked]
+        notes += date_notes(features)
+        values = _unlogged(values[picked].T, shape, notes)
+    left_out, why = rows_without_gene(features, shape.known_features)
+    features, values = _without(left_out, features, values)
+    notes += why
+    ids = [names[at] for at in picked]
     if shape.scale != "as written":
         notes += to_log2(values, features, ids, scale=shape.scale, measures=shape.measures, path=path)
-    frame = pd.DataFrame(values, index=index, columns=pd.Index(ids, dtype=object), copy=False)
-    return MatrixFile(frame, notes + date_notes(features))
+        if rows := [row for row, name in enumerate(features) if is_summary(name) and name not in shape.known_features]:
+            notes.append(f"Summary rows are no genes, and were left out: {listed(features[row] for row in rows)}.")
+            features, values = _without(rows, features, values)
+    index = pd.Index(features, name="feature", dtype=object)
+    return MatrixFile(pd.DataFrame(values, index=index, columns=pd.Index(ids, dtype=object), copy=False), notes)
+
+
+def _named(features: list[str], columns: MatrixColumns, shape: MatrixShape, notes: list[str]) -> list[str]:
+    """With the Entrez id, if the table has them, where a row has no symbol."""
+    column = entrez_column(columns.source.names)
+    if column is None or column == columns.ids or not any(map(names_no_gene, features)):
+        return features
+    named = with_entrez(features, columns.source.load(column, [], ".", None)[0], shape.known_features)
+    if numbers := [new for old, new in zip(features, named, strict=True) if old != new]:
+        notes.append(f"Rows without a symbol go by their Entrez id ({len(numbers):,}): {listed(numbers, 4)}.")
+    return named
+
+
+def _unlogged(values: np.ndarray, shape: MatrixShape, notes: list[str]) -> np.ndarray:
+    if shape.scale != "as written" or not (logarithm := logarithm_of_counts(values)):
+        return values
+    notes.append(f"The values are {logarithm}(count + 1), and were turned back into counts.")
+    return as_counts(values, logarithm)
 
 
 def _without(rows: list[int], features: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -102,14 +135,9 @@ def _pick(names: list[str], wanted: list[str] | None, path: Path) -> list[int]:
     return [positions[sample] for sample in wanted]
 
 
-def _find_decimal(columns: MatrixColumns, path: Path) -> Decimal:
-    cells = [
-        (row.line, row.cells[column])
-        for row in columns.source.head
-        for column in columns.values[:50]
-        if column < len(row.cells)
-    ]
+def find_decimal(source: Source, columns: list[int], path: Path) -> Decimal:
+    cells = [(row.line, row.cells[column]) for row in source.head for column in columns[:50] if column < len(row.cells)]
     texts = pd.Series([text for _, text in cells], index=[line for line, _ in cells], dtype=object)
-    if columns.source.separator == ";" and "." not in proven_marks(texts):
+    if source.separator == ";" and "." not in proven_marks(texts):
         return "," if texts.str.contains(",").any() else "."
     return infer_decimal(texts, file=path)

@@ -24,13 +24,16 @@ from oncostrata.formats.tables.containers import (
     require_calculated,
     require_cells,
 )
-from oncostrata.formats.tables.files import MAX_TABLE_BYTES, decode, opened, read_bytes
+from oncostrata.formats.tables.files import MAX_TABLE_BYTES, decode, opened, text_bytes
 from oncostrata.formats.tables.gaps import MISSING
 from oncostrata.formats.tables.numbers import MOST_LISTED, Decimal, not_a_number, parse_number
 from oncostrata.formats.tables.rows import HEAD_ROWS, Row, find_separator, header_names, lines_of, split_rows
 from oncostrata.formats.tables.sheet import uneven_row
 
 MAX_MATRIX_CELLS = 1_000_000_000
+MAX_MATRIX_LINES = 5_000_000
+MAX_HEAD_BYTES = 64 << 20
+"""For the header and the first eight rows."""
 
 _LONG_HEAD_BYTES = 3 << 20
 """With features in columns, a few rows are already this long, and are enough to judge by."""
@@ -88,7 +91,7 @@ class _TextSource:
         """Enough whole lines to judge the table's shape, and whether they are the whole file."""
         content = b""
         with opened(self.path) as file:
-            while len(content) < MAX_TABLE_BYTES // 8:
+            while len(content) < MAX_HEAD_BYTES:
                 size = max(3 * len(content), 1 << 18)
                 chunk = file.read(size)
                 content += chunk
@@ -100,11 +103,12 @@ class _TextSource:
                 table = text.partition(TABLE_BEGIN)[2] if is_series_matrix(text) else text
                 if _line_count(table) - described_lines(table) >= (HEAD_ROWS if len(table) < _LONG_HEAD_BYTES else 8):
                     return text, False
-        raise refuse("The file's first lines are longer than any table's", "Is it the right file?", file=self.path)
+        cause = f"The file's first lines are longer than any table's, and than the limit of {MAX_HEAD_BYTES:,} bytes"
+        raise refuse(cause, "Is it the right file?", file=self.path)
 
     def _body(self) -> tuple[pa.Buffer, int]:
         """The lines under the header, in UTF-8, and their number."""
-        content = read_bytes(self.path, limit=MAX_TABLE_BYTES)
+        content = text_bytes(self.path, limit=MAX_TABLE_BYTES, lines=MAX_MATRIX_LINES, cells=MAX_MATRIX_CELLS)
         if not content.isascii() or b"\0" in content[:4]:
             content = decode(content, self.path).encode()
         start, end = 0, len(content)

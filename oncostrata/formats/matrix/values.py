@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata.formats.counts.logged import are_probes, logarithm_of_counts
 from oncostrata.formats.counts.scales import are_counts
 
 LARGEST_LOG2 = 100.0
-"""No log2 value, standardised or not, comes near this; intensities as scanned pass it at once."""
+"""No log2 value comes near this, and only a few z-scores pass it; intensities as scanned do at once."""
 
 SUMMARY_NAME = re.compile(
     r"((?P<total>(grand[\s._])?totals?|sum|lib(rary)?[\s._]?size)|mean|average)([\s._][a-z\s._]*(reads?|counts?))?:?",
@@ -20,13 +21,8 @@ SUMMARY_NAME = re.compile(
 """Such as ``Mean``, ``Total mapped reads:`` and edgeR's ``lib.size``."""
 
 _AS_COUNTS = "Write `kind: counts` under `data`"
-_MONTH = r"(?:jan|feb|mar|mrz|mär|apr|may|jun|jul|aug|sep|oct|okt|nov|dec|dez)"
-_DATE = re.compile(
-    rf"\d{{1,2}}[-/. ]+{_MONTH}[a-zé]*\.?(?:[-/. ]+\d{{2,4}})?|{_MONTH}[-/ ]\d{{2}}(?:\d\d)?"
-    r"|\d{4}-\d\d-\d\d(?: [\d:]+)?|\d{1,2}[/.]\d{1,2}[/.]\d{4}|\d{1,2}/\d{1,2}/\d\d",
-    re.IGNORECASE,
-)
-_DAY_NUMBER = re.compile(r"(?:3[6-9]|4\d)\d{3}")
+_WILD_SHARE = 0.02
+_NINES = re.compile(r"-?9+\.9+")
 
 
 def to_log2(
@@ -51,7 +47,16 @@ def to_log2(
     if scale == "abundance":
         return notes + _take_log2_of_abundance(values, path)
     low, high = np.nanmin(values), np.nanmax(values)
-    if max(-low, high) > LARGEST_LOG2:
+    if measures != "copy_number" and (logarithm := logarithm_of_counts(values)) and not are_probes(features):
+        cause = f"The values are {logarithm}(count + 1), so they still depend on each sample's depth"
+        raise refuse(cause, f"{_AS_COUNTS}, with no `scale`: that turns them back into counts", file=path)
+    if max(-low, high) > LARGEST_LOG2 and _are_z_scores(values):
+        wild = np.abs(values) > LARGEST_LOG2
+        notes.append(
+            f"The values were taken as z-scores, of which {wild.sum():,} lie beyond ±{LARGEST_LOG2:g}, in "
+            f"{listed(features[row] for row in np.flatnonzero(wild.any(axis=1)))}."
+        )
+    elif max(-low, high) > LARGEST_LOG2:
         if are_counts(values, features):
             raise refuse("The values are not on a log scale: they are counts of reads", _AS_COUNTS, file=path)
         extreme = high if high > -low else low
@@ -77,6 +82,18 @@ def to_log2(
         values *= math.log2(10)
         notes.append("The values were converted from log10 to log2.")
     return notes
+
+
+def _are_z_scores(values: np.ndarray) -> bool:
+    """Whether the values lie around zero but for a few wild ones, as cBioPortal's do where a silent gene is on.
+
+    A column of positions would be wild throughout, and a code for missing is a whole number or all nines.
+    """
+    wild = np.abs(values) > LARGEST_LOG2
+    codes = [value.is_integer() or bool(_NINES.fullmatch(str(value))) for value in values[wild][:1000].tolist()]
+    if wild.sum(axis=0).max() > max(2, _WILD_SHARE * len(values)) or 2 * sum(codes) >= len(codes):
+        return False
+    return bool((values < 0).sum() > np.isfinite(values).sum() / 4 and np.nanmedian(np.abs(values)) < 2)
 
 
 def _take_log2(values: np.ndarray, count: int, path: Path) -> list[str]:
@@ -129,18 +146,3 @@ def _summarizes(name: str, row: np.ndarray, others: np.ndarray) -> bool:
         return True
     named = SUMMARY_NAME.fullmatch(name)
     return bool(named and named["total"] and (row > highest).all())
-
-
-def date_notes(features: list[str]) -> list[str]:
-    """Flag gene names that a spreadsheet made dates of. ``1-Mar`` was MARCH1 or MARC1, so none is mended."""
-    dates = [feature for feature in features if _DATE.fullmatch(feature)]
-    # A date may also be saved as its day number; among other numeric ids, that is just one more id.
-    numbers = list(filter(str.isdigit, features))
-    if len(numbers) < len(features) / 2 and all(map(_DAY_NUMBER.fullmatch, numbers)):
-        dates += numbers
-    if not dates:
-        return []
-    return [
-        f"Feature ids look like gene names that a spreadsheet turned into dates ({len(dates)}): {listed(dates)}. "
-        "They are kept as written; export the matrix again with its ids as text."
-    ]
