@@ -13,7 +13,6 @@ from oncostrata.formats.genes.dates import gene_of_date
 from oncostrata.formats.genes.ids import find_ids
 from oncostrata.formats.genes.signature import read_signature
 from oncostrata.formats.genes.signature_spec import SignatureSpec
-from oncostrata.formats.matrix.reader import read_matrix
 from oncostrata.genes.naming import Naming
 from oncostrata.genes.signatures import match_signature
 from oncostrata.study.settings.data import DataSpec
@@ -22,7 +21,7 @@ from tests.regression.cohorts import simulate, write
 
 TP53 = "ENSG00000141510"
 READERS = {
-    "matrix": lambda path: list(read_matrix(path).values.index),
+    "matrix": lambda path: assay.inspect([path], DataSpec(kind="matrix", file="any"), None, None).features,
     "counts": lambda path: list(read_counts(path).counts.index),
     "signature": lambda path: list(
         filter(None, read_signature(path, SignatureSpec(file="a", weight="S1")).weights.index)

@@ -172,3 +172,7 @@ def test_real_counts_come_back_from_their_logarithms(shared, tmp_path):
     counts = read_counts(next((shared / "data/bile-duct-counts").glob("*counts*"))).counts
     np.log2(counts + 1).to_csv(tmp_path / "logged.csv")
     pd.testing.assert_frame_equal(read_counts(tmp_path / "logged.csv").counts, counts, check_exact=True)
+
+
+def test_logarithms_of_rounded_intensities_stay_a_matrix(shared):
+    assert read_matrix(shared / "data/breast-four/gse3143_expression.csv.gz").values.shape == (8659, 158)

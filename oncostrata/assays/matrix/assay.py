@@ -10,7 +10,7 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.imputing import describe_imputation, without_profiles
-from oncostrata.assays.matrix.repeats import merged, merging, repeat_notes, row_means
+from oncostrata.assays.matrix.rows import gene_rows, merged, merging, row_means, row_notes
 from oncostrata.formats.counts.names import PLAIN
 from oncostrata.formats.counts.quantifiers import recognise_if_readable
 from oncostrata.formats.counts.scales import linear_doubts
@@ -35,9 +35,10 @@ def samples_in(path: Path, spec: DataSpec, in_sheet: InSheet | None = None) -> l
 def inspect(paths: Sequence[Path], spec: DataSpec, layout: Path | None, sources: list[str] | None) -> Inspection:
     matrix = read_matrix(paths[0], spec, sources)
     counts = {"matrix rows": len(matrix.values)}
-    warnings = matrix.notes + repeat_notes(matrix.values, spec)
+    warnings = matrix.notes + row_notes(matrix.values, spec)
     warnings += linear_doubts(matrix.values.to_numpy()) if spec.scale == "linear" else []
-    return Inspection(warnings=warnings, counts=counts, features=list(matrix.values.index), values=matrix.values)
+    values, _ = gene_rows(matrix.values)
+    return Inspection(warnings=warnings, counts=counts, features=list(values.index), values=values)
 
 
 def read(request: Request) -> tuple[dict[str, Table], list[str]]:
@@ -46,13 +47,13 @@ def read(request: Request) -> tuple[dict[str, Table], list[str]]:
     values = file.values[list(samples["source"])].set_axis(list(samples["sample"]), axis=1)
     part = write_parquet(matrix_table(values), request.folder / "intensities.parquet")
     arrays = samples[["sample"]].assign(format="matrix", scale=request.spec.scale)
-    return {"intensities": [part], "arrays": arrays}, file.notes + repeat_notes(values, request.spec)
+    return {"intensities": [part], "arrays": arrays}, file.notes + row_notes(values, request.spec)
 
 
 def fit(
     raws: Sequence[Raw], spec: DataSpec, *, scratch: Path, executor: Executor | None
 ) -> tuple[Reference, list[Normalized]]:
-    values = raws[0].intensities[0].read_matrix()
+    values, _ = gene_rows(raws[0].intensities[0].read_matrix())
     if values.index.has_duplicates and (how := merging(spec, spec.scale, row_means(values))) != "mean":
         values = merged(values, how)
     imputation = fit_imputation(values, max_missing=spec.max_missing, neighbours=spec.neighbours, executor=executor)
@@ -63,6 +64,8 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     imputation = Imputation.from_tables(reference)
     ids, occurrences = map(imputation.rows.get_level_values, ("id", "occurrence"))
     values = named_like(raw.intensities[0].read_matrix(), ids)
+    # As in `fit`, rows without a gene do not count among a sample's gaps. A model may have been trained on some.
+    values = values[values.index.isin([*ids, *gene_rows(values)[0].index])]
     how = merging(spec, raw.table("arrays")["scale"].iloc[0], imputation.means)
     values = merged(values, how, apart=ids[occurrences > 0])
     if values.shape[1] >= UNMEASURED_FROM:

@@ -1,7 +1,6 @@
 """Counts that were published as logarithms, such as Xena's log2(count + 1). They still depend on a sample's depth."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import bdtrc
@@ -48,11 +47,6 @@ def as_counts(values: np.ndarray, logarithm: str) -> np.ndarray:
         amounts = base**logs - 1
         counts[:, column] = np.where(_is_whole(logs, base, _rounding(logs)), np.rint(amounts), amounts)
     return counts
-
-
-def are_probes(features: Sequence[str]) -> bool:
-    """Whether the ids are an array's, whose intensities may have been rounded to whole numbers."""
-    return 2 * sum(name.endswith("_at") or name.startswith(("ILMN_", "A_")) for name in features) > len(features)
 
 
 def _rounding(values: np.ndarray) -> float:

@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from oncostrata._support.errors import refuse
-from oncostrata.formats.counts.logged import are_probes, logarithm_of_counts
+from oncostrata.formats.counts.logged import as_counts, logarithm_of_counts
 from oncostrata.formats.counts.names import is_summary
 
 _LARGEST_LOG_COUNT = 30.0
 """No gene has 2 ** 30 reads."""
 _MOST_VALUES = 2_000_000
+_FEWEST_FOR_DEPTHS, _MOST_SAMPLES = 10, 100
+_UNEVEN_DEPTHS = 0.25
+"""A standard deviation of the samples' log2 levels. Bild's scaled and rounded intensities have 0.12."""
 _SEQUENCED_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}(\.\d+)?")
 _PER_MILLION = "Write `kind: matrix` and `scale: abundance` under `data`, or give the raw counts"
 
@@ -62,7 +65,7 @@ def are_counts(values: np.ndarray, features: Sequence[str], *, estimated: bool =
         return False
     if any(map(is_summary, [*features[:5], *features[-5:]])):
         return True
-    if _per_million(values) or are_probes(features):
+    if _per_million(values) or _are_probes(features):
         return False
     zeros, ones, *_ = frequencies = np.bincount(np.rint(some[some < 9.5]).astype(int), minlength=10)
     if (some == 0).any() and 2 * sum(map(bool, map(_SEQUENCED_ID.fullmatch, features))) > len(features):
@@ -78,6 +81,22 @@ def may_be_counts(values: np.ndarray, *, estimated: bool = True) -> bool:
     return _whole_share(values) >= (0.3 if estimated else 1) and not (values < 0).any()
 
 
+def logged_depth(logs: np.ndarray, features: Sequence[str]) -> str | None:
+    """The logarithm's name, if features x samples are logged counts and not rounded intensities or abundances."""
+    logarithm = logarithm_of_counts(logs)
+    if not logarithm or _are_probes(features):
+        return None
+    counts = as_counts(logs[:, :_MOST_SAMPLES], logarithm)
+    if are_counts(counts, features):
+        return logarithm
+    # Counts without their low genes give themselves away only by their depths, which normalising would have evened.
+    complete = np.log2(counts[np.isfinite(counts).all(axis=1)] + 1)
+    if counts.shape[1] < _FEWEST_FOR_DEPTHS or not len(complete) or _per_million(counts):
+        return None
+    depths = np.median(complete - complete.mean(axis=1, keepdims=True), axis=0)
+    return logarithm if depths.std() > _UNEVEN_DEPTHS else None
+
+
 def linear_doubts(logs: np.ndarray) -> list[str]:
     """For a matrix given as ``scale: linear``, after its logarithm was taken: what else it may have been."""
     some = _some(logs)
@@ -87,6 +106,10 @@ def linear_doubts(logs: np.ndarray) -> list[str]:
     if np.isnan(some).mean() > 0.01:
         return ["If the values are TPM, FPKM or CPM, write `scale: abundance`, which keeps a zero as a measurement."]
     return []
+
+
+def _are_probes(features: Sequence[str]) -> bool:
+    return 2 * sum(name.endswith("_at") or name.startswith(("ILMN_", "A_")) for name in features) > len(features)
 
 
 def _some(values: np.ndarray) -> np.ndarray:

@@ -38,7 +38,8 @@ class MatrixShape:
     """The keys of a cohort file that say how to read a matrix."""
 
     scale: Literal["log2", "log10", "linear", "abundance", "as written"] = "log2"
-    """``as written`` is for the reader of counts, which judges the values itself; it only undoes log(count + 1)."""
+    """``as written`` is for the reader of counts, which judges the values itself. Logged counts become counts again,
+    and rows without a gene are left out."""
     samples_in: Literal["columns", "rows"] = "columns"
     feature_column: str | None = None
     annotation_columns: int | None = None

@@ -10,7 +10,6 @@ import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.counts.logged import as_counts, logarithm_of_counts
-from oncostrata.formats.counts.names import is_summary
 from oncostrata.formats.genes.dates import date_notes
 from oncostrata.formats.genes.ids import entrez_column, names_no_gene, rows_without_gene, with_entrez
 from oncostrata.formats.matrix.columns import InSheet, MatrixColumns, MatrixShape, find_columns
@@ -74,15 +73,13 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
         picked = _pick(names, wanted, path)
         notes += date_notes(features)
         values = _unlogged(values[picked].T, shape, notes)
-    left_out, why = rows_without_gene(features, shape.known_features)
-    features, values = _without(left_out, features, values)
-    notes += why
     ids = [names[at] for at in picked]
-    if shape.scale != "as written":
+    if shape.scale == "as written":
+        left_out, why = rows_without_gene(features, shape.known_features)
+        features, values = _without(left_out, features, values)
+        notes += why
+    else:
         notes += to_log2(values, features, ids, scale=shape.scale, measures=shape.measures, path=path)
-        if rows := [row for row, name in enumerate(features) if is_summary(name) and name not in shape.known_features]:
-            notes.append(f"Summary rows are no genes, and were left out: {listed(features[row] for row in rows)}.")
-            features, values = _without(rows, features, values)
     index = pd.Index(features, name="feature", dtype=object)
     return MatrixFile(pd.DataFrame(values, index=index, columns=pd.Index(ids, dtype=object), copy=False), notes)
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oncostrata._support.errors import listed, refuse
-from oncostrata.formats.counts.logged import are_probes, logarithm_of_counts
-from oncostrata.formats.counts.scales import are_counts
+from oncostrata.formats.counts.scales import are_counts, logged_depth
 
 LARGEST_LOG2 = 100.0
 """No log2 value comes near this, and only a few z-scores pass it; intensities as scanned do at once."""
@@ -47,7 +46,7 @@ def to_log2(
     if scale == "abundance":
         return notes + _take_log2_of_abundance(values, path)
     low, high = np.nanmin(values), np.nanmax(values)
-    if measures != "copy_number" and (logarithm := logarithm_of_counts(values)) and not are_probes(features):
+    if measures != "copy_number" and (logarithm := logged_depth(values, features)):
         cause = f"The values are {logarithm}(count + 1), so they still depend on each sample's depth"
         raise refuse(cause, f"{_AS_COUNTS}, with no `scale`: that turns them back into counts", file=path)
     if max(-low, high) > LARGEST_LOG2 and _are_z_scores(values):

@@ -1,4 +1,4 @@
-"""One row for an id that a matrix has several times. Each sample is merged alone, in whatever order the rows stand."""
+"""One row of a matrix for each id. Each sample's rows are merged alone, in whatever order they stand."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed
+from oncostrata.formats.counts.names import is_summary
+from oncostrata.formats.genes.ids import rows_without_gene
 from oncostrata.study.settings.data import DataSpec
 
 Merging = Literal["sum", "max", "mean"]
@@ -41,9 +43,19 @@ def merged(values: pd.DataFrame, how: Merging, apart: Collection[str] = ()) -> p
     return first
 
 
-def repeat_notes(values: pd.DataFrame, spec: DataSpec) -> list[str]:
-    repeated = values.index[values.index.duplicated()].unique()
-    if repeated.empty:
-        return []
-    done = _DONE[merging(spec, spec.scale, row_means(values))]
-    return [f"The rows of a repeated id {done} ({len(repeated):,}): {listed(repeated)}."]
+def gene_rows(values: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Without the rows that name no gene, and notes on those."""
+    rows, notes = rows_without_gene(list(values.index))
+    if summaries := list(filter(is_summary, values.index)):
+        notes.append(f"Summary rows are no genes, and were left out: {listed(summaries)}.")
+    left_out = values.index.isin([*values.index[rows], *summaries])
+    return values[~left_out] if left_out.any() else values, notes
+
+
+def row_notes(values: pd.DataFrame, spec: DataSpec) -> list[str]:
+    """What `gene_rows` and `merged` do to a file."""
+    values, notes = gene_rows(values)
+    if len(repeated := values.index[values.index.duplicated()].unique()):
+        done = _DONE[merging(spec, spec.scale, row_means(values))]
+        notes.append(f"The rows of a repeated id {done} ({len(repeated):,}): {listed(repeated)}.")
+    return notes
