@@ -41,7 +41,11 @@ def code_clinical(cohort: Cohort) -> Clinical:
         return Clinical(pd.DataFrame({"sample": []}, dtype=str), exclusion_table({}), [])
     rows = Rows(cohort.resolve(spec.file), spec, spec.coded_columns, cohort.spec.exclude)
     needs_time = any("time" in plugins.ANALYSES[name].needs for name in cohort.spec.train.analyses)
-    return Clinical(_code(rows, needs_time=needs_time), exclusion_table(rows.exclusions), rows.notes)
+    return Clinical(
+        _code(rows, needs_time=needs_time, trains=not cohort.spec.validates),
+        exclusion_table(rows.exclusions),
+        rows.notes,
+    )
 
 
 def code_covariates(path: Path, clinical_spec: ClinicalSpec) -> pd.DataFrame:
@@ -51,7 +55,7 @@ def code_covariates(path: Path, clinical_spec: ClinicalSpec) -> pd.DataFrame:
     return _code(Rows(path, spec, spec.coded_columns))
 
 
-def _code(rows: Rows, *, needs_time: bool = False) -> pd.DataFrame:
+def _code(rows: Rows, *, needs_time: bool = False, trains: bool = False) -> pd.DataFrame:
     spec = rows.spec
     table = rows.column(spec.sample).rename("sample").astype(str).to_frame()
     for name, key in (("event", "event"), ("treated", "treatment"), ("label", "label")):
@@ -66,16 +70,16 @@ def _code(rows: Rows, *, needs_time: bool = False) -> pd.DataFrame:
         table["batch"] = batches.groupby(batches.map(fold)).transform("first").astype(str).reindex(table.index)
     for name, covariate in spec.covariates.items():
         if rows.has(covariate.column):
-            table[name] = code_variable(rows, covariate, f"clinical.covariates.{name}")
+            table[name] = code_variable(rows, covariate, f"clinical.covariates.{name}", trains=trains)
     rows.problems.raise_if_any()
     return table.reset_index(drop=True)
 
 
-def code_variable(rows: Rows, declared: CovariateSpec, key: str) -> pd.Series:
+def code_variable(rows: Rows, declared: CovariateSpec, key: str, *, trains: bool) -> pd.Series:
     """By line, a covariate or a marker as a number or a category. ``key`` is where the cohort file declares it."""
     cells = rows.column(declared.column)
     if not declared.levels:
-        return numeric_covariate(rows, declared.column).reindex(cells.index)
+        return numeric_covariate(rows, declared.column, trains=trains).reindex(cells.index)
     levels = _decode(rows, cells, declared.levels, f"{key}.levels")
     return pd.Series(pd.Categorical(levels, categories=list(declared.levels)), index=cells.index)
 

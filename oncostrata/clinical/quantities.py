@@ -73,13 +73,14 @@ def _note_likely_codes(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None
         )
 
 
-def numeric_covariate(rows: Rows, column: str) -> pd.Series:
+def numeric_covariate(rows: Rows, column: str, *, trains: bool) -> pd.Series:
+    """Unless the sheet ``trains`` a model, its units are judged later, patient by patient, against training's."""
     cells = rows.present(rows.column(column))
     numbers, units = _quantities(rows, cells)
     if len(named := units[units != ""].value_counts()) > 1:
         odd = cells[~units.isin(["", named.index[0]])]
         rows.complain(odd, f"The values are in several units: {listed(named.index)}", "Convert them to one")
-    else:
+    elif trains:
         _require_one_unit(rows, cells, numbers)
     _note_likely_codes(rows, cells, numbers)
     return numbers
@@ -102,8 +103,8 @@ def _require_one_unit(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None:
         apart = gaps.max() >= _GAP_IN_ANY and min(odd.nunique(), usual.nunique()) > 2
     if apart:
         cause = (
-            f"The values seem to be in two units: {len(odd)} lie within {odd.min():g} to {odd.max():g}, and the other "
-            f"{len(usual)} within {usual.min():g} to {usual.max():g}"
+            f"The values seem to be in two units: {len(usual)} lie within {usual.min():g} to {usual.max():g}, "
+            f"unlike {listed(cells[odd.index], 4)}"
         )
         where = f"{name_lines(sorted(odd.index), 20)}, column {cells.name!r}"
         rows.problems.append(Problem(cause, "Convert them to one unit", rows.path, where))

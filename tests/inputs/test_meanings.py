@@ -102,7 +102,7 @@ def coded(folder, time="t", unit="days", status="s", event=1, name="age", values
         *(({"time": name}, "its name says months") for name in ("OS_MONTHS", "pfsMonths", "time (mos)")),
         ({"time": "days_to_death", "unit": "years"}, "its name says days"),
         ({"time": "AVAL", "AVALU": "MONTHS"}, "AVALU says months"),
-        ({"values": np.r_[AGES[:30], 12 * AGES[30:]]}, "two units: 10 lie"),
+        ({"values": np.r_[AGES[:30], 12 * AGES[30:]]}, "two units: 30 lie"),
         ({"values": np.r_[AGES[:39], 24106]}, "line 41, .*two units"),
         ({"name": "height", "values": np.r_[AGES[:30] + 110, (AGES[30:] + 110) / 100]}, "two units"),
     ],

@@ -81,7 +81,7 @@ def test_a_column_of_ages_in_two_units_is_refused_with_its_lines(fault):
     study = fault("age-in-two-units")
     sheet = study / "cohorts/train/clinical.csv"
     lines = ", ".join(map(str, np.flatnonzero(pd.read_csv(sheet)["age"] < 120) + 2))
-    with pytest.raises(InputError, match=f"lines {lines}, column 'age': The values seem to be in two units: 10 lie"):
+    with pytest.raises(InputError, match=f"lines {lines}, column 'age': The values seem to be in two units: 110 lie"):
         update(study)
     change_column(sheet, "age", lambda ages: ages.where(ages < 120, ages / 365.25))
     update(study, until="fitted_models")

@@ -30,7 +30,7 @@ def read_markers(path: Path, spec: DataSpec) -> tuple[pd.DataFrame, list[str]]:
     table = rows.column(clinical.sample).rename("sample").astype(str).to_frame()
     for name, marker in declared.items():
         if rows.has(marker.column):
-            table[name] = code_variable(rows, marker, f"data.markers.{name}")
+            table[name] = code_variable(rows, marker, f"data.markers.{name}", trains=spec.sheet.trains)
     rows.problems.raise_if_any()
     return table, rows.notes
 
