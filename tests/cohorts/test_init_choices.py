@@ -77,6 +77,21 @@ def test_the_values_decide_where_names_say_nothing(tmp_path, portal, best, other
     assert keys.items() <= data.items()
 
 
+@pytest.mark.parametrize("name", ["star_counts.tsv", "log2_counts.tsv", "a.tsv"])
+def test_logged_counts_are_counts_and_come_before_logged_abundances(tmp_path, name):
+    files = {name: np.log2(COUNTS + 1).round(6), "star_tpm.tsv": np.log2(TPM + 1), "sheet.csv": SHEET}
+    data = started(tmp_path, files)[0]["data"]
+    assert (data["kind"], data["file"]) == ("counts", name)
+    checked(tmp_path)
+
+
+def test_z_scores_with_a_wild_value_need_no_key(tmp_path):
+    wild = Z_SCORES.copy()
+    wild.iloc[5, 0] = 812.37
+    assert "scale" not in started(tmp_path, cbioportal({"data_mrna_zscores.txt": wild}))[0]["data"]
+    checked(tmp_path)
+
+
 def test_of_nf_cores_merged_tables_the_genes_counts_are_taken(tmp_path):
     transcripts = COUNTS.rename(lambda gene: gene.replace("ENSG", "ENST"))
     tables = {"gene_counts": COUNTS, "gene_counts_length_scaled": COUNTS * 1.5, "gene_lengths": LENGTHS}

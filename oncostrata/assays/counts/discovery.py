@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from oncostrata.formats.counts.features import are_biotypes
+from oncostrata.formats.counts.logged import logarithm_of_counts
 from oncostrata.formats.counts.names import PLAIN, is_summary, sample_name
 from oncostrata.formats.counts.quantifiers import FEATURECOUNTS_COLUMNS, first_rows, recognise_if_readable
 from oncostrata.formats.counts.scales import are_counts, may_be_counts
@@ -15,7 +16,7 @@ from oncostrata.formats.tables.rows import bare
 
 _TRANSCRIPT_GENES = re.compile(r"(.*\.gtf|.*(\bt2g\b|(tx|transcripts?)[._-]?(2|to)[._-]?genes?).*)(\.gz)?")
 _SAMPLE_FILE = re.compile(r".*\.(tab|tsv|txt|csv|sf|results|counts?|htseq|out)(\.gz)?")
-_NOT_RAW = re.compile(r"(?<!un)(?<!non)norm|tpm|[fr]pkm|cpm|vst|log")
+_NOT_RAW = re.compile(r"(?<!un)(?<!non)norm|tpm|[fr]pkm|cpm|vst|(?<!o)log")
 
 
 def role_of(path: Path) -> str | None:
@@ -50,9 +51,12 @@ def claims(table: Path) -> bool:
     if set(FEATURECOUNTS_COLUMNS) <= set(map(bare, columns.source.names)):
         return True
     cells = (row.cells[at] for row in columns.source.head for at in columns.values[:50] if at < len(row.cells))
-    name = table.name.lower()
+    name, first = table.name.lower(), np.array(list(map(parse_either, cells)), dtype=float)
     # The first rows spare reading all of a matrix of logarithms.
-    if _NOT_RAW.search(name) or not may_be_counts(np.array(list(map(parse_either, cells)), dtype=float)):
+    if not may_be_counts(first):
+        return False
+    # Logged counts are refused as a matrix, whatever the file is called.
+    if _NOT_RAW.search(name) and not logarithm_of_counts(first):
         return False
     if "count" in name or "gene_sums" in name:
         return True

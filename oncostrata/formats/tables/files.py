@@ -73,7 +73,7 @@ def _counts(chunk: bytes, characters: bytes) -> dict[int, int]:
     import numpy as np
 
     content = np.frombuffer(chunk, np.uint8)
-    return {character: int(np.count_nonzero(content == character)) for character in characters}
+    return {each: int(np.count_nonzero(content == each)) if each in chunk else 0 for each in characters}
 
 
 def _chunks(path: Path, limit: int) -> Iterator[bytes]:
