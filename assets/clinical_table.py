@@ -32,4 +32,5 @@ def clinical_table(step: Step) -> Result:
 
 def clinical_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
     coded = code_clinical(cohort)
-    return {"patients": coded.patients, "exclusions": coded.exclusions, "notes": pd.DataFrame({"note": coded.notes})}
+    tables = {"patients": coded.patients, "exclusions": coded.exclusions, "notes": pd.DataFrame({"note": coded.notes})}
+    return tables if coded.undeclared.empty else tables | {"undeclared": coded.undeclared.reset_index()}

@@ -10,7 +10,7 @@ from oncostrata.assets.shared.given_signatures import with_signature
 def cross_validation(step: Step) -> Result:
     result = Result()
     for name, settings in step.cohort.spec.train.analyses.items():
-        data = with_signature(step, name, cohort_data(step, name)[0])
+        data = with_signature(step, name, cohort_data(step, name)[0].with_every_covariate())
         if not (tables := kept_tables(step, name)):
             announce(step, name, data)
             tables = analysis(name).cross_validate(data, settings)

@@ -25,8 +25,9 @@ from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.specs import Revision
 
-_PATIENT_DATA: dict[str, Cohorts] = {"clinical_table": own, "normalized_matrix": own}
-_COPIES = (("normalized_matrix", "duplicates"),)
+_PATIENT_DATA: dict[str, Cohorts] = dict.fromkeys(
+    ("clinical_table", "sample_list", "raw_intensities", "normalized_matrix"), own
+)
 
 OWN_STEPS = {step.name: spec.name for spec in plugins.ANALYSES.values() for step in spec.steps}
 """The assets that belong to one analysis, and its name."""
@@ -74,6 +75,11 @@ def _has_validators(study: Study, cohort: Cohort) -> str:
     return "" if validators(study, cohort) or study.broken_validators(cohort.name) else "No cohort validates this one."
 
 
+def _for_real_cohorts(asset: str) -> Revision:
+    change = "batches, patients, curves and missing covariates are now allowed for, and one rule decides a validation"
+    return Revision(asset, "design", change)
+
+
 def _declare(name: str, description: str, **fields: Any) -> Asset:
     defaults: dict[str, Any] = {
         "compute": deferred(f"oncostrata.assets.{name}:{name}"),
@@ -95,7 +101,7 @@ def _own_steps() -> Iterator[Asset]:
                 reads=_PATIENT_DATA | dict.fromkeys(earlier, own),
                 settings=analysis_settings(spec.name),
                 exempt=trains(spec.name),
-                watches=_COPIES,
+                revisions=(_for_real_cohorts(step.name),),
             )
 
 
@@ -112,6 +118,8 @@ _GRAPH = (
                 "sheet spellings",
                 "missing codes, dates, comment lines, merged cells and formulas are now read more carefully",
             ),
+            _for_real_cohorts("clinical_table"),
+            Revision("clinical_table", "later contacts", "the GDC's follow_up.tsv is now read, and #N/A is missing"),
         ),
     ),
     _declare(
@@ -127,6 +135,8 @@ _GRAPH = (
                 "listed samples",
                 "a column that the sheet lists is now a sample, and the sheet is read more carefully",
             ),
+            _for_real_cohorts("sample_list"),
+            Revision("sample_list", "primary tumours", "models, relapses and tissue beside the tumour are left out"),
         ),
     ),
     _declare(
@@ -172,6 +182,7 @@ _GRAPH = (
                 "noisy copies",
                 "noisier copies of a sample are now found",
             ),
+            Revision("normalized_matrix", "untested checks", "a check that had too few samples now says so"),
         ),
     ),
     _declare(
@@ -180,8 +191,8 @@ _GRAPH = (
         group="training",
         reads=_PATIENT_DATA,
         settings=fingerprints.filter_settings,
+        revisions=(_for_real_cohorts("filtered_features"),),
         exempt=trains(),
-        watches=_COPIES,
     ),
     *_own_steps(),
     _declare(
@@ -190,8 +201,8 @@ _GRAPH = (
         group="training",
         reads=_PATIENT_DATA | dict.fromkeys(("normalization_reference", *TRAINING_STEPS[:-1]), own),
         settings=fingerprints.model_settings,
+        revisions=(_for_real_cohorts("fitted_models"),),
         exempt=trains(),
-        watches=_COPIES,
     ),
     _declare(
         "cross_validation",
@@ -200,19 +211,14 @@ _GRAPH = (
         group="validation",
         reads=_PATIENT_DATA | {"filtered_features": own},
         settings=analysis_settings(permutations=True),
+        revisions=(_for_real_cohorts("cross_validation"),),
         exempt=trains(),
-        watches=_COPIES,
     ),
     _declare(
         "predictions",
         "Each patient's score, and what follows from it, by the training cohort's newest model.",
         group="validation",
-        reads={
-            "clinical_table": own_and_training,
-            "raw_intensities": own_and_training,
-            "normalized_matrix": own_and_training,
-            "fitted_models": training,
-        },
+        reads=dict.fromkeys(_PATIENT_DATA, own_and_training) | {"fitted_models": training},
         settings=fingerprints.scoring_settings,
         exempt=_has_model,
         checks={
@@ -220,7 +226,7 @@ _GRAPH = (
             "model_features_present": "The cohort has every feature of the model, or `min_coverage` of its weight. A "
             "failure stops the validation.",
             "model_features_measured": "No patient's score would rest too much on imputed features.",
-            "no_shift_from_training": "The model's features and scores lie where they did in training.",
+            "no_shift_from_training": "Covariates, features and scores lie as in training. Another scale is refused.",
         },
         checks_exempt=_validates,
         revisions=(
@@ -229,35 +235,38 @@ _GRAPH = (
                 "imputed weight",
                 "a validator's imputed and absent features are now counted",
             ),
+            _for_real_cohorts("predictions"),
+            Revision("predictions", "scales", "a validator's covariates and spread are now compared with training"),
         ),
     ),
     _declare(
         "meta_analysis",
-        "The newest model's effect in each cohort that validates it, and their combination with random effects.",
+        "The newest model's effect in each cohort that has validated it, and whether it is validated externally.",
         group="validation",
         reads={
             **dict.fromkeys(TRAINING_STEPS, own),
-            **dict.fromkeys(("clinical_table", "raw_intensities", "normalized_matrix", "predictions"), validators),
+            **dict.fromkeys((*_PATIENT_DATA, "predictions"), validators),
         },
         optional=validators,
         settings=fingerprints.pooling_settings,
         exempt=_has_validators,
-        checks={"independent_validators": "No two validators share a sample. If they do, nothing is combined."},
+        revisions=(_for_real_cohorts("meta_analysis"),),
+        checks={"independent_validators": "No two validators share a sample. If they do, only the larger counts."},
     ),
     _declare(
         "validation_reports",
         "The verdict, the metrics and curves behind it, and one self-contained HTML report.",
         group="validation",
         reads={
-            **dict.fromkeys(("clinical_table", "sample_list", "raw_intensities", "normalized_matrix"), own),
+            **_PATIENT_DATA,
             **dict.fromkeys(TRAINING_STEPS, training),
             "cross_validation": own,
             "predictions": own,
             "meta_analysis": own,
         },
-        watches=(("meta_analysis", "effects"), ("meta_analysis", "awaited")),
+        watches=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
         settings=fingerprints.report_settings,
-        checks={"no_batch_confounding": "Neither arm nor label goes with the declared batch or the scan date."},
+        checks={"no_batch_confounding": "The outcome does not lie mostly between batches, where it is no evidence."},
         checks_exempt=_has_sheet,
         revisions=(
             Revision(
@@ -265,6 +274,7 @@ _GRAPH = (
                 "stricter verdicts",
                 "a verdict now leaves out copies of a sample, and is never positive for a model without features",
             ),
+            _for_real_cohorts("validation_reports"),
         ),
     ),
 )

@@ -10,18 +10,16 @@ from oncostrata.analyses.base import scorer
 from oncostrata.assays.base import MARKER_RANGES, assay
 from oncostrata.assets.engine.declaration import Result, not_tested, outcome
 from oncostrata.assets.engine.step import Step
-from oncostrata.assets.normalized_matrix import file_hashes
-from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays
+from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays, roster_of
 from oncostrata.assets.shared.preflight import require_sound_cohort
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
-from oncostrata.methods.quality import feature_shift, find_duplicates, shift_warning
+from oncostrata.methods.quality import feature_shift, shift_warning
 from oncostrata.model.comparable import features_off_scale, numbers_off_scale
 from oncostrata.model.locked import LockedModel, Scores
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import Model, Registry
-from oncostrata.samples.same_patients import same_patients
-from oncostrata.samples.sheet_patients import patients_in_both
+from oncostrata.samples.overlap import seen_in_training
 
 FEWEST_TO_ALIGN = 10
 _NO_FEATURES = "The model has no features."
@@ -57,7 +55,8 @@ def _validator_scores(
     spec, measured = step.cohort.spec.data, _measured(step)
     matrix, measured = model.in_training_ids(matrix, measured)
     with step.blocking("independent_of_training"):
-        _require_independence(step, matrix, patients)
+        ours, theirs = (roster_of(step, cohort, hashed=True) for cohort in (step.cohort, step.training))
+        Problems(seen_in_training(ours, theirs)).raise_if_any()
     with step.blocking("model_features_present"):
         matrix = model.measured_rows(matrix[list(patients["sample"])], measured, spec)
     profile = step.trained("normalized_matrix").table("profile")
@@ -131,33 +130,6 @@ def _shift_check(
     return outcome(warning, f"The model's features and scores lie as in training.{also}")
 
 
-def _require_independence(step: Step, matrix: pd.DataFrame, patients: pd.DataFrame) -> None:
-    if step.cohort.spec.data.sheet and step.training.spec.data.sheet:
-        Problems(patients_in_both(step.cohort, step.training)).raise_if_any()
-        return
-    duplicates = find_duplicates(
-        matrix,
-        step.trained("normalized_matrix").matrix(),
-        hashes=file_hashes(step, step.cohort),
-        other_hashes=file_hashes(step, step.training),
-    )
-    if len(duplicates):
-        rows = duplicates[["sample", "other_sample", "evidence"]].itertuples(index=False)
-        pairs = "; ".join(f"{sample!r} is a duplicate of {other!r} ({evidence})" for sample, other, evidence in rows)
-        cause = f"The validation stops, because it shares samples with the training cohort {step.training.name!r}: "
-        raise refuse(cause + pairs, "List them under `exclude` in either cohort file", file=step.cohort.path)
-    trained = step.trained("clinical_table").table("patients")
-    trained = trained[trained["sample"].isin(step.trained("normalized_matrix").table("quality")["sample"])]
-    if both := same_patients(patients, trained):
-        raise refuse(
-            f"The validation stops, because {len(both)} of its patients are in the training cohort "
-            f"{step.training.name!r}, to judge by their clinical rows: {listed(both, len(both))}",
-            "A patient who was measured again is no new patient: list them under `exclude` in either cohort file. "
-            "If they are different people whom both sheets number in the same order, change one cohort's ids",
-            file=step.cohort.path,
-        )
-
-
 def _measured(step: Step) -> pd.DataFrame | None:
     method = assay(step.cohort.spec.data.kind)
     if not hasattr(method, "measured"):
@@ -168,8 +140,9 @@ def _measured(step: Step) -> pd.DataFrame | None:
 
 
 def _coverage(step: Step, model: LockedModel, absent: pd.DataFrame, patients: pd.DataFrame) -> pd.DataFrame:
-    """With the ``correlation``, in the training cohort, of the score without the absent features and the full one."""
-    table = coverage.coverage_table(model.analyses, absent).assign(correlation=1.0)
+    """With the ``correlation``, in the training cohort, of the score without the absent features and the full one,
+    and the ``relative_spread`` of the two."""
+    table = coverage.coverage_table(model.analyses, absent).assign(correlation=1.0, relative_spread=1.0)
     for name, lacking in absent.groupby("analysis"):
         full = step.trained("normalized_matrix").matrix()
         reduced = coverage.completed(full.drop(index=lacking["feature"]), lacking)
@@ -177,6 +150,8 @@ def _coverage(step: Step, model: LockedModel, absent: pd.DataFrame, patients: pd
         first, second = (each["score" if "score" in each else "probability"] for each in scored)
         varies = min(first.nunique(), second.nunique()) > 1
         table.loc[table["analysis"] == name, "correlation"] = first.corr(second) if varies else float("nan")
+        if varies and "score" in scored[0]:
+            table.loc[table["analysis"] == name, "relative_spread"] = second.std() / first.std()
     return table
 
 
@@ -209,5 +184,5 @@ def _by_features_alone(
     step: Step, model: LockedModel, name: str, values: pd.DataFrame, patients: pd.DataFrame
 ) -> pd.DataFrame:
     """Every sample is scored with one patient's covariates, so that the features alone differ."""
-    alike = scoring.scorable(name, patients, covariates(step)).iloc[[0] * values.shape[1]]
+    alike = scoring.scorable(name, model.analyses[name], patients, covariates(step)).iloc[[0] * values.shape[1]]
     return scoring.score(name, model.analyses[name], "", values, alike.assign(sample=list(values)))

@@ -10,6 +10,7 @@ from oncostrata.assets.engine.fingerprints import FILE_LIST
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.admission import require_admitted
 from oncostrata.assets.shared.preflight import with_every_problem
+from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import Cohort
 
@@ -29,4 +30,6 @@ def sample_list(step: Step) -> Result:
 
 def sample_tables(cohort: Cohort) -> dict[str, Any]:
     found = list_samples(cohort)
-    return {"samples": found.samples, "exclusions": found.exclusions, "notes": pd.DataFrame({"note": found.notes})}
+    tables = {"samples": found.samples, "exclusions": found.exclusions, "notes": pd.DataFrame({"note": found.notes})}
+    barcodes = barcode_groupings(found.samples["sample"], found.samples["source"])
+    return tables if barcodes.empty else tables | {"barcodes": barcodes.reset_index()}

@@ -1,11 +1,14 @@
 """Each analysis's verdict on a cohort, recorded in the registry, and the cohort's report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
-from oncostrata.analyses.base import reporter
-from oncostrata.assets.engine.declaration import READING, REPORT, Result, outcome
+from oncostrata.analyses.base import CohortData, reporter
+from oncostrata.analyses.batches import COLUMNS
+from oncostrata.analyses.outcomes import has_outcome, modelled
+from oncostrata.assets.engine.declaration import READING, REPORT, Result, not_tested, outcome
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.predictions import newest_model
 from oncostrata.assets.shared import analysis_inputs as inputs
@@ -13,10 +16,12 @@ from oncostrata.assets.shared.judging import Judgement, judge
 from oncostrata.assets.shared.marker_report import each_marker
 from oncostrata.assets.shared.report_content import gene_symbols, report_content
 from oncostrata.assets.shared.verdict_log import record_verdicts
-from oncostrata.methods.quality import confounding
 from oncostrata.reports.cohort import cohort_report
 from oncostrata.reports.content import AnalysisPart
+from oncostrata.reports.design import adjustments, design_methods
+from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import Model
+from oncostrata.study import plugins
 
 METRICS = {"analysis": "string", "metric": "string", "value": float, "lower": float, "upper": float}
 _VERDICTS = {"verdict": "string"} | dict.fromkeys(("p", "effect", "lower", "upper", "detectable_effect"), float)
@@ -40,7 +45,10 @@ def compile_report(step: Step, *, record: bool) -> Result:
     patients = None
     if step.cohort.spec.clinical:
         patients = inputs.patients_with_arrays(step, step.input("normalized_matrix").matrix())
-        _check_confounding(step, patients, result)
+        groupings = result.tables.setdefault("confounding", pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS))
+        result.checks["no_batch_confounding"] = (
+            _batch_check(groupings) if model else not_tested("There is no analysis.")
+        )
     result.attachments[REPORT] = cohort_report(report_content(step, result, parts, patients, model)).encode()
     return result
 
@@ -49,35 +57,55 @@ def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result
     """Each analysis's part of the report. Its tables and figures go into ``result``."""
     symbols, parts, metrics, verdicts = gene_symbols(step), [], [], []
     for name, judged in judgements.items():
-        data, evaluation, reading, verdict = judged.data, judged.evaluation, judged.reading, judged.reading.verdict
+        data, evaluation, verdict, chosen = judged.data, judged.evaluation, judged.verdict, judged.chosen
         locked, settings = model.record.analyses[name], step.training.spec.train.analyses[name]
         own_tables = {**evaluation.tables, "metrics": evaluation.metrics}
         tables = judged.earlier | {f"validation_reports/{table}": frame for table, frame in own_tables.items()}
         sections = reporter(name).sections(
             locked, settings, tables, data.patients, symbols, training=not step.validates
         )
-        markers = each_marker(step, name, data, result)
+        declared = step.cohort.spec.clinical.batch_columns if step.cohort.spec.clinical else []
         parts.append(
-            AnalysisPart(name, verdict, sections, len(data.patients), judged.exclusions, reading, markers=markers)
+            AnalysisPart(
+                name,
+                verdict,
+                replace(sections, methods=" ".join([sections.methods, *_design_methods(name, data)])),
+                len(data.patients),
+                chosen.not_in_verdict,
+                markers=each_marker(step, name, data, result),
+                adjustments=adjustments(data.grouping, chosen.groupings, declared, len(chosen.incomplete)),
+            )
         )
-        verdicts.append({"analysis": name, **vars(verdict), **reading.columns()})
+        verdicts.append({"analysis": name, **verdict.row()})
         metrics.append(evaluation.metrics.assign(analysis=name)[list(METRICS)].astype(METRICS))
         result.tables |= evaluation.tables
         result.figures[f"{name}: verdict"] = f"{verdict.sentence} {verdict.basis}".replace("`", "")
-        result.figures[f"{name}{READING}"] = str(reading)
+        result.figures[f"{name}{READING}"] = verdict.summary
         result.plot = result.plot or reporter(name).main_figure("validation_reports", tables)
     result.tables["metrics"] = pd.concat(metrics, ignore_index=True)
     result.tables["verdicts"] = pd.DataFrame(verdicts).astype(_VERDICTS)
+    result.tables["analysis_set"] = _by_analysis({name: each.chosen.table() for name, each in judgements.items()})
+    result.tables["confounding"] = _by_analysis({name: each.chosen.groupings for name, each in judgements.items()})
     return parts
 
 
-def _check_confounding(step: Step, patients: pd.DataFrame, result: Result) -> None:
-    arrays = step.input("raw_intensities").table("arrays")
-    dates = dict(zip(arrays["sample"], arrays["scan_date"], strict=True)) if "scan_date" in arrays else {}
-    result.tables["confounding"] = table = confounding(patients, dates)
-    found = "; ".join(
-        f"{row.outcome} goes with {row.factor} (p = {row.p:.2g})" for row in table.itertuples() if row.confounded
-    )
-    clean = "Arm and label do not go with batch or scan date." if len(table) else "No batch or scan dates to test."
-    problem = found and f"A batch effect could pass for a biomarker: {found}."
-    result.checks["no_batch_confounding"] = outcome(problem, clean)
+def _by_analysis(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    joined = pd.concat(tables, names=["analysis"]).reset_index("analysis").reset_index(drop=True)
+    return joined.astype({"analysis": "string"})
+
+
+def _design_methods(name: str, data: CohortData) -> list[str]:
+    needs = plugins.ANALYSES[name].needs
+    covariates = modelled(data.patients, needs, data.covariates)[0] if has_outcome(needs) else ()
+    return list(design_methods(data.grouping, covariates))
+
+
+def _batch_check(groupings: pd.DataFrame) -> CheckOutcome:
+    if groupings.empty:
+        return not_tested("No batch is declared, and the samples have no scan dates, barcodes or depths that differ.")
+    strong = groupings[groupings["confounded"]].drop_duplicates(["outcome", "factor"])
+    found = "; ".join(f"{row.outcome} goes with {row.factor} (p = {row.p:.2g})" for row in strong.itertuples())
+    adjusted = ", ".join(groupings["factor"][groupings["adjusted"]].unique())
+    handled = f"Samples are compared within the same {adjusted}." if adjusted else "None goes with the features too."
+    problem = f"Much of the outcome lies between batches, and so is no evidence: {found}. {handled}"
+    return outcome(problem if found else None, f"No grouping of the samples goes strongly with the outcome. {handled}")

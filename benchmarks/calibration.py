@@ -11,12 +11,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit.estimator import TreatmentBenefitModel
+from oncostrata.methods.outcomes import Survival
 from oncostrata.methods.survival import compare
 from oncostrata.simulation.trial import simulate_trial
 
@@ -75,7 +77,9 @@ def run_trial(scenario: Scenario, seed: int) -> Outcome | None:
     except InputError:
         return None
     event, treated = (outcome[name].to_numpy(dtype=bool) for name in ("event", "treated"))
-    followed = compare(outcome["time_years"].to_numpy(), event, treated == model.predict(samples))
+    followed = compare(
+        Survival(outcome["time_years"].to_numpy(), event, np.empty((len(event), 0))), treated == model.predict(samples)
+    )
     _, verdict_p = model.cross_validate(samples, outcome, executor=SERIAL, **VERDICT)
     assert verdict_p is not None
     return Outcome(seed, verdict_p, followed.log_rank_p if followed.hazard_ratio < 1 else 1.0)

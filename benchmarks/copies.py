@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,8 +11,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.timing import print_table
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
+from oncostrata.analyses.analysis_set import Candidates, analysis_set
 from oncostrata.analyses.base import CohortData, analysis
-from oncostrata.analyses.patients import each_once
+from oncostrata.analyses.patients import copies, entered_twice
 from oncostrata.methods.quality import find_duplicates
 from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.trial import Trial, simulate_trial
@@ -53,8 +55,12 @@ def positives(seed: int) -> Counter[tuple[str, str]]:
             # A cohort for a label need have no follow-up, and then only the values can show a copy.
             rows = trial.patients if "time" in spec.needs else trial.patients[["sample", "label"]]
             with suppress(InputError):  # a refused cohort has no verdict
-                usable = analysis(name).eligible(rows, (), settings, training=True)
-                patients, _ = each_once(*usable, trial.matrix, find_duplicates(trial.matrix))
+                rules = [
+                    partial(copies, pairs=find_duplicates(trial.matrix)),
+                    partial(entered_twice, matrix=trial.matrix),
+                ]
+                candidates = Candidates(patients=rows, covariates=(), training=True, copies=rules)
+                patients = analysis_set(name, settings, candidates).patients
                 if (samples := tuple(patients["sample"])) not in by_samples:
                     data = CohortData(
                         trial.matrix[list(samples)], patients, (), "randomised", seed=seed, executor=SERIAL

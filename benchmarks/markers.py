@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData
-from oncostrata.analyses.treatment_benefit.learners import LEARNERS
-from oncostrata.analyses.treatment_benefit.learners.base import Training
+from oncostrata.analyses.regression.training import Training
+from oncostrata.analyses.treatment_benefit.analysis import held_out_test, training_of
 from oncostrata.evaluation.marker_effects import marker_effects
 from oncostrata.evaluation.score_test import score_test
+from oncostrata.methods.coexpression import feature_contributions
 from oncostrata.methods.coexpression.dictionary import build_dictionary
 from oncostrata.methods.covariates import Covariate
-from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 
 ALPHA = 0.05
@@ -32,8 +32,8 @@ def permuted_p_values(
     for seed in range(permutations):
         arms = np.random.default_rng([seed, 99]).permutation(sheet["Treatment"] == 1)
         data = CohortData(matrix, patients.assign(treated=arms), design="randomised", seed=seed, executor=SERIAL)
-        training, declared = Training.of(data, settings), list(map(Covariate, markers))
-        effects = marker_effects(matrix, declared, training.patients, seed=seed, propensity_clip=0.05)
+        training, declared = training_of(data, settings), list(map(Covariate, markers))
+        effects = marker_effects(matrix, declared, training.outcome, seed=seed)
         found = {"any family-wise p": effects["family_wise_p"].min(), "first marker's Wald p": effects["p"][0]}
         if learner:
             found["verdict"] = _verdict_p(training)
@@ -43,11 +43,11 @@ def permuted_p_values(
 def _verdict_p(training: Training) -> float:
     if training.settings.learner == "coexpression":
         dictionary = build_dictionary(training.values, executor=SERIAL)
-        contributions = benefit_contributions(dictionary, training.patients, seed=training.seed)
+        contributions = feature_contributions(dictionary, training.outcome, seed=training.data.seed)
         # Cross-validation can only raise this p, so it need not be run for a verdict that is negative already.
-        if (p := score_test(dictionary, contributions, seed=training.seed, executor=SERIAL).p) > ALPHA:
+        if (p := score_test(dictionary, contributions, seed=training.data.seed, executor=SERIAL).p) > ALPHA:
             return p
-    return LEARNERS[training.settings.learner].held_out_test(training)[1] or 1.0
+    return held_out_test(training).p or 1.0
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from oncostrata.methods.cox_lasso import stratified_folds
+from oncostrata.methods.folds import stratified_folds
 
 
 class Arrays:

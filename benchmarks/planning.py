@@ -13,9 +13,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.studies import REAL_MATRIX, Study, is_positive, parser, read_matrix, results, run_score_test
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import SERIAL
-from oncostrata.evaluation.design import Design
 from oncostrata.evaluation.planning import plan_study
-from oncostrata.evaluation.readings import Standard
+from oncostrata.evaluation.totals import Totals
 from oncostrata.methods.coexpression import build_dictionary
 from oncostrata.simulation.planted import Planted, Planting
 from oncostrata.simulation.scenarios import Scenario, draw_study
@@ -46,8 +45,8 @@ def planned(study: Study, patients: int, seed: int) -> float:
     matrix = read_matrix(study.matrix).to_numpy() if study.matrix else None
     features, pilot = draw_study(study.scenario, seed, matrix)
     planting, terms = study.scenario.planting, pilot.outcome.clinical.shape[1]
-    design = Design(planting.endpoint, len(features), planting.event_share, planting.treated_share, terms)
-    plan = plan_study(features, design, Standard("score test"), seed=seed, effect=planting.effect, patients=[patients])
+    design = Totals(planting.endpoint, len(features), planting.event_share, planting.treated_share, terms)
+    plan = plan_study(features, design, seed=seed, effect=planting.effect, patients=[patients])
     return float(plan.table["discovery_power"].item())
 
 

@@ -18,7 +18,7 @@ from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit.estimator import TreatmentBenefitModel
 from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.methods.treatment_benefit.arrays import Patients
+from oncostrata.methods.outcomes import Benefit
 from oncostrata.simulation.planted import Planted, Planting
 from oncostrata.simulation.scenarios import Scenario
 
@@ -60,7 +60,7 @@ def causal_forest(features: np.ndarray, planted: Planted, seed: int) -> list[flo
 
 def _tables(features: np.ndarray, planted: Planted) -> tuple[pd.DataFrame, pd.DataFrame]:
     patients = planted.outcome
-    assert isinstance(patients, Patients)
+    assert isinstance(patients, Benefit)
     outcome = pd.DataFrame({"time": patients.time, "event": patients.event, "treated": patients.treated}, dtype=float)
     return outcome, pd.DataFrame(patients.clinical, columns=COVARIATES).join(pd.DataFrame(features).add_prefix("gene"))
 

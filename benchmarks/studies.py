@@ -15,13 +15,10 @@ import pandas as pd
 
 from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import DRAWS, ScoreTest, score_test
-from oncostrata.methods.coexpression import Dictionary, GeneWeights, fit_coexpression
-from oncostrata.methods.cox_lasso import stratified_folds
-from oncostrata.methods.outcomes import Labels, Survival
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.coexpression import fit_benefit
-from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
-from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
+from oncostrata.methods.coexpression import Dictionary, feature_contributions, fit_coexpression
+from oncostrata.methods.folds import stratified_folds
+from oncostrata.methods.linear_fit import GeneWeights
+from oncostrata.methods.outcomes import Outcome
 from oncostrata.simulation.planted import Planted
 from oncostrata.simulation.scenarios import Scenario, draw_study
 
@@ -29,7 +26,6 @@ ALPHA = 0.05
 DATA = Path(os.environ.get("ONCOSTRATA_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 REAL_MATRIX = "breast-taxane/expression.csv.gz"
 
-Outcome = Survival | Labels | Patients
 Method = Callable[[np.ndarray, Planted, int], list[float]]
 
 
@@ -53,8 +49,6 @@ def read_matrix(name: str) -> pd.DataFrame:
 
 
 def fit_genes(dictionary: Dictionary, outcome: Outcome, seed: int) -> GeneWeights:
-    if isinstance(outcome, Patients):
-        return fit_benefit(dictionary, outcome, seed=seed, executor=SERIAL).genes
     return fit_coexpression(dictionary, outcome, seed=seed, executor=SERIAL).genes
 
 
@@ -64,16 +58,13 @@ def held_out_z(dictionary: Dictionary, outcome: Outcome, seed: int, folds: int =
     scores = np.empty(len(outcome))
     for held_out in numbers == np.arange(folds)[:, None]:
         scores[held_out] = fit_genes(dictionary[~held_out], outcome.take(~held_out), seed).score(dictionary[held_out])
-    return (estimate_interaction(scores, outcome, 0.05) if isinstance(outcome, Patients) else outcome.effect(scores)).z
+    return outcome.effect(scores).z
 
 
 def run_score_test(
     dictionary: Dictionary, outcome: Outcome, seed: int, draws: int = DRAWS, executor: Executor | None = SERIAL
 ) -> ScoreTest:
-    if isinstance(outcome, Patients):
-        contributions = benefit_contributions(dictionary, outcome, seed=seed)
-    else:
-        contributions = outcome.contributions()
+    contributions = feature_contributions(dictionary, outcome, seed=seed)
     return score_test(dictionary, contributions, seed=seed, draws=draws, executor=executor)
 
 

@@ -15,7 +15,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import available_cores
 from oncostrata.analyses.two_stage.estimator import TwoStageClassifier
-from oncostrata.analyses.two_stage.resampling import Training, in_patient_order, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Training, refitted_probability
+from oncostrata.methods.folds import in_patient_order
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from oncostrata.simulation.gastric import simulate_gastric

@@ -11,15 +11,17 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from oncostrata._support.digests import stored_digest, verified
-from oncostrata._support.errors import InputError, listed, refuse, suggest
+from oncostrata._support.errors import InputError, refuse, suggest
 from oncostrata.resources.disk import locked, move_durably, subfolders, write_atomically
 from oncostrata.resources.erasures import erasures
+from oncostrata.resources.model_log import LogEntry
 from oncostrata.resources.records import FileEntry, InputVersion, Record
 from oncostrata.resources.store import Store
 from oncostrata.resources.uses import count_uses
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from oncostrata.model.locked import LockedModel
+    from oncostrata.resources.standing import Standing
 
 MODEL, LAYOUT = "model.json", "archive/layout.gal"
 
@@ -73,54 +76,6 @@ class Model:
         return LockedModel(
             self.record.version, self.record.analyses, Pipeline(spec, rounded(self.reference()), self.file(LAYOUT))
         )
-
-
-class AnalysisVerdict(BaseModel):
-    positive: bool
-    p: float | None
-    reading: str = ""
-    """``found``, ``ruled_out``, ``inconclusive`` or ``not_tested``. Older entries have none."""
-    meaning: str = ""
-    """What a negative verdict ruled out, or could have found."""
-
-    @property
-    def tested(self) -> bool:
-        return self.positive or self.p is not None
-
-    def __str__(self) -> str:
-        if not self.tested:
-            return "not tested"
-        verdict = ("positive" if self.positive else "negative") + ("" if self.p is None else f" (p = {self.p:.2g})")
-        return f"{verdict}, {self.reading.replace('_', ' ')}" if self.reading else verdict
-
-
-class LogEntry(Record):
-    kind: Literal["verdict", "promotion"]
-    version: str
-    previous: str = ""
-    cohort: str = ""
-    """Whose patients a verdict rests on."""
-    look: str = ""
-    """In older entries, in place of the next two: one digest of the data and settings behind the verdicts."""
-    samples: str = ""
-    """A validation cohort's samples: a digest of each, with spaces between."""
-    uses: dict[str, str] = Field(default_factory=dict)
-    """By analysis, a digest of the parameters and the patients' data. The same validation, repeated, is one use."""
-    verdicts: dict[str, AnalysisVerdict] = Field(default_factory=dict)
-    simulated: bool | None = None
-    """Simulated patients confirm no model of real ones. An earlier release did not log it."""
-    who: str = ""
-    reason: str = ""
-    unvalidated: bool = False
-
-    @property
-    def positive(self) -> bool:
-        return all(verdict.positive for verdict in self.verdicts.values())
-
-    @property
-    def negative(self) -> bool:
-        """An entry that is neither this nor positive has an analysis that was not tested."""
-        return any(verdict.tested and not verdict.positive for verdict in self.verdicts.values())
 
 
 class Registry:
@@ -221,51 +176,39 @@ class Registry:
         since = f"{entry.created[:10]} {entry.created[11:16]} UTC"
         return f"{which} has been in use since {since}: {entry.who} promoted it{', unvalidated' * entry.unvalidated}."
 
+    def standing(self, version: str, *, simulated: bool | None = None) -> Standing:
+        """Every validator counts that ever judged an analysis's parameters, under this version or another.
+
+        Simulated patients say nothing of a model of real ones. The log says whether this one is ``simulated``.
+        """
+        from oncostrata.analyses.scoring import uses_features
+        from oncostrata.resources.standing import Standing, external_evidence
+
+        own, parameters = self.verdicts(version).get(self.cohort), cache(self._parameters)
+        if simulated is None:
+            simulated = own is None or own.simulated is not False
+        entries = [entry for entry in self.validations() if simulated or not entry.simulated]
+        analyses, external = self.model(version).record.analyses, {}
+        empty = [name for name, model in analyses.items() if not uses_features(name, model)]
+        for name, model in analyses.items():
+            its = [each for each in entries if name in each.verdicts and parameters(each.version).get(name) == model]
+            if evidence := external_evidence(name, its, has_features=name not in empty):
+                external[name] = evidence
+        return Standing({name: own.verdicts.get(name) if own else None for name in analyses}, external, empty)
+
     def objection(self, version: str) -> str | None:
         """What stands against using this model, if anything."""
-        verdicts = self.verdicts(version)
-        if self.cohort not in verdicts:
-            return "it has no training verdict"
-        if verdicts[self.cohort].negative:
-            return "its training verdict is negative"
-        if empty := self._without_features(version):
-            return f"its {listed(empty)} uses no feature"
-        entries = self._standing_verdicts(version).items()
-        if negative := [cohort for cohort, entry in entries if entry.negative]:
-            return f"its verdict in {listed(negative)} is negative"
-        if untested := [cohort for cohort, entry in entries if not entry.positive]:
-            return f"it was not tested in {listed(untested)}"
-        return None
+        return self.standing(version).objection
 
     def validation(self, version: str) -> str:
         """How far a model has been validated, in a few words."""
-        verdicts = {} if self._without_features(version) else self._standing_verdicts(version)
-        own = verdicts.pop(self.cohort, None)
-        real = own is not None and own.simulated is False
-        confirmed = [entry.positive for entry in verdicts.values() if not (real and entry.simulated)]
-        if any(confirmed):
-            return "validated externally" + ", but not in every cohort" * (not all(confirmed))
-        if own and own.positive:
-            return "validated internally only" + ", and not confirmed externally" * bool(confirmed)
-        return "not validated"
+        return self.standing(version).validation
 
-    def _standing_verdicts(self, version: str) -> dict[str, LogEntry]:
-        """An edit that changes no parameter gives a new version to a model that a validator may have judged."""
-        own = self.verdicts(version)
-        others = [entry for entry in self.validations() if entry.cohort not in own]
-        return {entry.cohort: entry for entry in others if self._same_parameters(entry.version, version)} | own
-
-    def _without_features(self, version: str) -> list[str]:
-        """An earlier release could log a positive verdict for such a model."""
-        from oncostrata.analyses.scoring import uses_features
-
-        return [name for name, locked in self.model(version).record.analyses.items() if not uses_features(name, locked)]
-
-    def _same_parameters(self, other: str, version: str) -> bool:
+    def _parameters(self, version: str) -> dict[str, dict[str, Any]]:
         try:
-            return self.model(other).record.analyses == self.model(version).record.analyses
+            return self.model(version).record.analyses
         except InputError:  # an old model that is gone or damaged is the audit's business
-            return False
+            return {}
 
     def promote(self, version: str | None, *, reason: str = "", who: str = "", unvalidated: bool = False) -> LogEntry:
         model = self.model(version or self.newest())

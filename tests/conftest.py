@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,16 @@ def shared():
     if not (folder / "data").is_dir():
         unavailable("real data")
     return folder
+
+
+@pytest.fixture
+def fault(shared, tmp_path):
+    """Copies a made-up study that once went wrong, such as ``evidence/plates``. Its EXPECTED.md has the right value."""
+
+    def copy(name):
+        study = shutil.copytree(shared / "faults" / name, tmp_path / Path(name).name)
+        for path in (study, *study.rglob("*")):
+            path.chmod(0o700)
+        return study
+
+    return copy

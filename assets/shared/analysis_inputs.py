@@ -1,21 +1,29 @@
 """What the assets of all analyses share: their patients, and the tables before them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from oncostrata._support import progress
-from oncostrata._support.errors import InputError, Problem
-from oncostrata.analyses.base import CohortData, Tables, analysis, reporter, without_replicates
-from oncostrata.analyses.patients import each_once, without_copied_rows
+from oncostrata._support.errors import in_file
+from oncostrata.analyses.analysis_set import AnalysisSet, analysis_set
+from oncostrata.analyses.base import CohortData, Tables, reporter
+from oncostrata.analyses.candidates import candidates_of
 from oncostrata.assets.engine.fingerprints import REVISIONS, changed_settings
 from oncostrata.assets.engine.step import Input, Step
 from oncostrata.assets.graph import OWN_STEPS
+from oncostrata.assets.normalized_matrix import file_hashes
 from oncostrata.assets.shared.preflight import with_every_problem
 from oncostrata.checks.forecasts import training_forecast
+from oncostrata.resources.store import Partition
+from oncostrata.samples.overlap import Roster
 from oncostrata.study import plugins
+from oncostrata.study.folder import Cohort
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
+
+_ROSTER = ("clinical_table", "sample_list", "normalized_matrix")
 
 
 def covariates(step: Step) -> tuple[str, ...]:
@@ -35,42 +43,75 @@ def patients_with_arrays(step: Step, matrix: pd.DataFrame) -> pd.DataFrame:
     return patients[patients["sample"].isin(matrix.columns.difference(outliers(step)))].reset_index(drop=True)
 
 
-def cohort_data(step: Step, name: str, matrix: pd.DataFrame | None = None) -> tuple[CohortData, pd.DataFrame]:
-    """The patients that an analysis can use, each once, and those that it leaves out."""
-    normalized = step.input("normalized_matrix")
+def roster_of(step: Step, cohort: Cohort | None = None, *, hashed: bool = False) -> Roster:
+    """Of the step's own cohort, or another that it reads."""
+    cohort = cohort or step.cohort
+    clinical, listed, normalized = (step.input(asset, cohort.name) for asset in _ROSTER)
+    roster = _roster(cohort, clinical, listed, normalized.matrix())
+    return replace(roster, hashes=file_hashes(step, cohort)) if hashed else roster
+
+
+def stored_roster(cohort: Cohort, clinical: Partition, listed: Partition | None, normalized: Partition) -> Roster:
+    """From partitions that are no part of the step's lineage."""
+    return _roster(cohort, Input(clinical), Input(listed) if listed else None, Input(normalized).matrix())
+
+
+def _roster(cohort: Cohort, clinical: Input, listed: Input | None, matrix: pd.DataFrame) -> Roster:
+    def by_sample(stored: Input | None, table: str) -> pd.DataFrame:
+        return stored.table(table).set_index("sample") if stored and stored.has(table) else pd.DataFrame()
+
+    patients = clinical.table("patients")
+    return Roster(
+        cohort=cohort,
+        patients=patients[patients["sample"].isin(matrix.columns)].reset_index(drop=True),
+        barcodes=by_sample(listed, "barcodes"),
+        undeclared=by_sample(clinical, "undeclared"),
+        matrix=matrix,
+    )
+
+
+def cohort_data(
+    step: Step, name: str, matrix: pd.DataFrame | None = None, left_out: Mapping[str, str] | None = None
+) -> tuple[CohortData, AnalysisSet]:
+    """An analysis's patients, each once and in their batches. ``matrix`` stands in for the stored one."""
+    spec, normalized = step.cohort.spec, step.input("normalized_matrix")
     matrix = normalized.matrix() if matrix is None else matrix
-    spec, candidates = step.cohort.spec, patients_with_arrays(step, matrix)
-    patients, exclusions = without_replicates(*_eligible(step, name, candidates), spec.data.replicates)
-    usable = len(patients)
-    duplicates = normalized.table("duplicates") if normalized.partition.has_rows("duplicates") else None
-    if spec.data.sheet:
-        patients, exclusions = without_copied_rows(patients, exclusions, matrix)
-    patients, exclusions = each_once(patients, exclusions, matrix, duplicates)
-    if len(patients) < usable:
-        _eligible(step, name, patients)
+    roster = _roster(step.cohort, step.input("clinical_table"), step.input("sample_list"), matrix)
+    candidates = candidates_of(
+        replace(roster, patients=patients_with_arrays(step, matrix)),
+        step.training,
+        seed=step.study.settings.seed,
+        duplicates=normalized.table("duplicates"),
+        processing=_processing(step),
+        left_out=left_out,
+    )
+    with with_every_problem(step), in_file(step.cohort.path):
+        chosen = analysis_set(name, step.training.spec.train.analyses[name], candidates)
+        chosen.unexplained.raise_if_any()
     data = CohortData(
-        matrix=matrix[list(patients["sample"])],
-        patients=patients,
-        covariates=covariates(step),
+        matrix=matrix[list(chosen.patients["sample"])],
+        patients=chosen.patients,
+        covariates=covariates(step) if plugins.ANALYSES[name].uses_covariates else (),
         design=spec.design,
         measures=spec.data.measures,
         seed=step.study.settings.seed,
         executor=step.executor,
         endpoint=spec.clinical.endpoint if spec.clinical else UNNAMED_ENDPOINT,
+        untestable=chosen.untestable,
     )
-    return data, exclusions
+    return data, chosen
 
 
-def _eligible(step: Step, name: str, patients: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    settings = step.training.spec.train.analyses[name]
-    with with_every_problem(step):
-        try:
-            return analysis(name).eligible(patients, covariates(step), settings, training=not step.validates)
-        except InputError as error:
-            located = (
-                Problem(one.cause, one.remedy, one.file or step.cohort.path, one.place) for one in error.problems
-            )
-            raise InputError(*located) from error
+def _processing(step: Step) -> pd.DataFrame:
+    """By sample, how it was measured. A column of numbers is cut into ranges, and one of text taken as it is."""
+    arrays = step.input("raw_intensities").table("arrays").set_index("sample")
+    quality, groupings = step.input("normalized_matrix").table("quality").set_index("sample"), pd.DataFrame()
+    if "scan_date" in arrays:
+        days = arrays["scan_date"].astype("string").str[:10].replace("", pd.NA)
+        groupings = pd.DataFrame({"period of scanning": days.rank(method="dense").astype(float), "scan date": days})
+    if "log10_depth" in quality:
+        groupings["sequencing depth"] = quality["log10_depth"].astype(float)
+    return groupings
 
 
 def announce(step: Step, name: str, data: CohortData) -> None:

@@ -1,19 +1,18 @@
 """A model's verdicts on one cohort, for its own report and for the meta-analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import pandas as pd
-
-from oncostrata.analyses.base import CohortData, Evaluation, Tables, analysis, leaving_out
+from oncostrata.analyses.analysis_set import AnalysisSet
+from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, analysis
 from oncostrata.analyses.coverage import completed
 from oncostrata.analyses.scoring import aligned, uses_features
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.graph import TRAINING_STEPS
 from oncostrata.assets.shared import analysis_inputs as inputs
 from oncostrata.assets.shared.given_signatures import with_signature
-from oncostrata.assets.shared.planning import read_verdict
-from oncostrata.evaluation.readings import Reading
-from oncostrata.evaluation.verdicts import without_features
+from oncostrata.assets.shared.learnt_signatures import learnt_here
+from oncostrata.assets.shared.planning import with_detectable_effect
+from oncostrata.evaluation.verdicts import NO_FEATURE, Verdict
 from oncostrata.resources.registry import Model
 
 _TOO_MUCH_IMPUTED = "too much of the model's weight lies on imputed features"
@@ -22,12 +21,13 @@ _TOO_MUCH_IMPUTED = "too much of the model's weight lies on imputed features"
 @dataclass(frozen=True)
 class Judgement:
     data: CohortData
-    exclusions: pd.DataFrame
+    """The patients of the verdict."""
+    chosen: AnalysisSet
     earlier: Tables
     """The analysis's stored tables, keyed ``<asset>/<table>``."""
     evaluation: Evaluation
-    reading: Reading
-    """With the verdict that stands."""
+    verdict: Verdict
+    """The one that stands."""
 
 
 def judge(step: Step, model: Model) -> dict[str, Judgement]:
@@ -41,25 +41,31 @@ def judge(step: Step, model: Model) -> dict[str, Judgement]:
     judgements = {}
     for name, locked in model.record.analyses.items():
         settings, earlier = step.training.spec.train.analyses[name], inputs.tables_of(name, stored)
-        data, exclusions = _scored_patients(step, name, matrix, earlier[f"predictions/{name}"])
-        data = with_signature(step, name, data)
+        withheld = (
+            predicted.table("imputed").query("analysis == @name and not scored")["sample"] if step.validates else ()
+        )
+        data, chosen = inputs.cohort_data(step, name, matrix, dict.fromkeys(withheld, _TOO_MUCH_IMPUTED))
+        data = with_signature(step, name, data.with_every_covariate())
+        if step.validates:
+            spreads = predicted.table("coverage").set_index("analysis")["relative_spread"]
+            data = replace(data, relative_spread=float(spreads[name]))
+        if data.signature and not data.untestable:
+            data = replace(data, untestable=learnt_here(step, data.signature, model))
         earlier[f"predictions/{name}"] = data.patients[["sample"]].merge(earlier[f"predictions/{name}"])
         evaluation = analysis(name).evaluate(locked, data, settings, earlier, training=not step.validates)
-        verdict, effect = evaluation.verdict, evaluation.effect
-        if not uses_features(name, locked):
-            verdict, effect = without_features(verdict), None
-        judgements[name] = Judgement(
-            data, exclusions, earlier, evaluation, read_verdict(step, name, data, verdict, effect)
-        )
+        verdict = with_detectable_effect(step, name, data, _standing_verdict(step, name, locked, data, evaluation))
+        judgements[name] = Judgement(data, chosen, earlier, evaluation, verdict)
     return judgements
 
 
-def _scored_patients(
-    step: Step, name: str, matrix: pd.DataFrame, scores: pd.DataFrame
-) -> tuple[CohortData, pd.DataFrame]:
-    data, exclusions = inputs.cohort_data(step, name, matrix)
-    unscored = data.patients.loc[~data.patients["sample"].isin(scores["sample"]), "sample"]
-    if unscored.empty:
-        return data, exclusions
-    patients, exclusions = leaving_out(data.patients, exclusions, dict.fromkeys(unscored, _TOO_MUCH_IMPUTED))
-    return inputs.cohort_data(step, name, matrix[list(patients["sample"])])[0], exclusions
+def _standing_verdict(step: Step, name: str, locked: Locked, data: CohortData, evaluation: Evaluation) -> Verdict:
+    """The rules of `decide` hold too for a plug-in that builds its own verdict."""
+    verdict = evaluation.verdict
+    if verdict.test != "analysis's own test":
+        return verdict
+    if reason := data.untestable or ("" if uses_features(name, locked) else NO_FEATURE):
+        return verdict.untested(reason)
+    settings = step.training.spec.train.analyses[name]
+    levels = {key: getattr(settings, key) for key in ("alpha", "smallest_effect") if hasattr(settings, key)}
+    effect = evaluation.effect if evaluation.effect and evaluation.effect.known else None
+    return replace(verdict, effect=effect, test="Wald test" if step.validates else verdict.test, **levels)

@@ -24,8 +24,7 @@ def each_marker(step: Step, name: str, data: CohortData, result: Result) -> Mark
     # In the sheet's own units, whatever was done to align them with the training cohort's.
     data = replace(data, matrix=step.input("normalized_matrix").matrix()[list(data.patients["sample"])])
     outcome = method.planning_data(data, settings)[1]
-    markers, clip = sheet_assay(spec.kind).markers(spec), getattr(settings, "propensity_clip", 0.0)
-    effects = marker_effects(data.matrix, markers, outcome, seed=data.seed, propensity_clip=clip)
+    effects = marker_effects(data.matrix, sheet_assay(spec.kind).markers(spec), outcome, seed=data.seed)
     effects.insert(0, "analysis", name)
     result.tables[MARKER_EFFECTS] = pd.concat([result.tables.get(MARKER_EFFECTS), effects], ignore_index=True)
     return marker_section(effects, adjusted=outcome.clinical.size > 0, observational=data.design == "observational")

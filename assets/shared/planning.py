@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,32 +13,31 @@ from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, analysis
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.analysis_inputs import cohort_data
-from oncostrata.evaluation.design import Design
 from oncostrata.evaluation.planning import Plan, discovery_detectable, plan_study
-from oncostrata.evaluation.readings import Reading, Standard, validation_detectable
+from oncostrata.evaluation.totals import Totals, wald_detectable
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.covariates import clinical_terms, learn_covariates
-from oncostrata.methods.outcomes import Effect
 from oncostrata.resources.store import Store
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 
-PLAN_READS = ("clinical_table", "normalized_matrix")
+PLAN_READS = ("clinical_table", "sample_list", "raw_intensities", "normalized_matrix")
 
 
-def read_verdict(step: Step, name: str, data: CohortData, verdict: Verdict, effect: Effect | None) -> Reading:
-    settings = step.training.spec.train.analyses[name]
-    standard = Standard.of(settings, training=not step.validates)
-    design = _design(name, data)
-    reading = Reading(verdict, standard, design, effect if effect and isfinite(effect.coefficient) else None)
-    if reading.kind != "inconclusive":
-        return reading
-    if standard.score_is_fixed:
-        return replace(reading, detectable_effect=validation_detectable(reading.effect, design, standard.alpha))
-    if design is None:
-        return reading
-    detectable = discovery_detectable(_features(name, data, settings), design, alpha=standard.alpha, seed=data.seed)
-    return replace(reading, detectable_effect=detectable)
+def with_detectable_effect(step: Step, name: str, data: CohortData, verdict: Verdict) -> Verdict:
+    """An inconclusive verdict says what the cohort would have found."""
+    if (totals := _totals(name, data)) is None:
+        return verdict
+    verdict = replace(verdict, ratio=totals.ratio)
+    if verdict.reading != "inconclusive":
+        return verdict
+    if verdict.score_is_fixed:
+        error = verdict.effect.standard_error if verdict.effect else totals.standard_error(totals.patients)
+        return replace(verdict, detectable_effect=wald_detectable(error, verdict.alpha))
+    features = _features(name, data, step.training.spec.train.analyses[name])
+    return replace(
+        verdict, detectable_effect=discovery_detectable(features, totals, alpha=verdict.alpha, seed=data.seed)
+    )
 
 
 def analyses_to_plan(study: Study, cohort: Cohort, chosen: str | None) -> list[str]:
@@ -60,20 +58,24 @@ def plan_cohort(
     with TemporaryDirectory() as scratch, ExitStack() as cleanup:
         step = Step(study, store, cohort, upstream, Path(scratch), cleanup)
         step.executor = SERIAL
-        data, _ = cohort_data(step, name)
+        data = cohort_data(step, name)[0].with_every_covariate()
     settings = step.training.spec.train.analyses[name]
-    if (design := _design(name, data)) is None:
+    if (totals := _totals(name, data)) is None:
         raise refuse(f"The analysis {name!r} has neither events nor a label", "Choose another with --analysis")
-    standard = Standard.of(settings, training=True)
     return plan_study(
-        _features(name, data, settings), design, standard, seed=data.seed, effect=effect, patients=patients
+        _features(name, data, settings),
+        totals,
+        seed=data.seed,
+        effect=effect or getattr(settings, "smallest_effect", Verdict.smallest_effect),
+        alpha=getattr(settings, "alpha", Verdict.alpha),
+        test=getattr(settings, "training_test", Verdict.test),
+        patients=patients,
     )
 
 
-def _design(name: str, data: CohortData) -> Design | None:
-    declared = plugins.ANALYSES[name]
-    covariates = learn_covariates(data.patients, data.covariates if declared.uses_covariates else ())
-    return Design.of(data.patients, declared.needs, len(clinical_terms(covariates)))
+def _totals(name: str, data: CohortData) -> Totals | None:
+    terms = clinical_terms(learn_covariates(data.patients, data.covariates))
+    return Totals.of(data.patients, plugins.ANALYSES[name].needs, len(terms))
 
 
 def _features(name: str, data: CohortData, settings: object) -> np.ndarray:

@@ -9,14 +9,15 @@ from oncostrata.assays.base import assay
 from oncostrata.assets.engine.declaration import Result
 from oncostrata.assets.engine.fingerprints import reference_cohort
 from oncostrata.assets.engine.materialize import library_versions
-from oncostrata.assets.engine.step import Input, Step
+from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.analysis_inputs import covariates, outliers
 from oncostrata.assets.shared.gene_matrix import SHARING
 from oncostrata.assets.shared.marker_report import markers_by_patient
+from oncostrata.assets.shared.verdict_log import standing_of
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.reports.content import AnalysisPart, ReportContent, Role, clinical_codings
-from oncostrata.reports.external import ExternalEvidence
+from oncostrata.reports.external import Validators
 from oncostrata.reports.genes import GeneContent
 from oncostrata.resources.registry import Model, Registry
 
@@ -41,10 +42,13 @@ def report_content(
     role: Role = "validation" if step.validates else "training" if model else "normalised only"
     checks = normalized.partition.manifest.checks | predicted.partition.manifest.checks | result.checks
     pooled = next((stored for stored in step.stored(["meta_analysis"]) if stored.has("effects")), None)
+    if pooled:
+        pooled.has("evidence")  # The page prints that decision, and so depends on it.
     checks |= pooled.partition.manifest.checks if pooled else {}
     figures = normalized.table("quality")
     promoted, comparison = _comparison(step, model) if model else (None, None)
-    validation = Registry(step.store, step.cohort.name).validation(result.model_version) if role == "training" else ""
+    standing = standing_of(step, model) if model and role == "training" else None
+    awaited = list(pooled.table("awaited")["cohort"]) if pooled else []
     return ReportContent(
         cohort=step.cohort.name,
         role=role,
@@ -59,8 +63,8 @@ def report_content(
         genes=_genes(step),
         preprocessing=assay(owner.kind).describe(owner),
         analyses=parts,
-        external=_external(pooled) if pooled else None,
-        validation=validation,
+        external=Validators(standing.external, awaited) if standing and (standing.external or awaited) else None,
+        validation=standing.validation if standing else "",
         patients=patients,
         covariates=covariates(step),
         markers=markers_by_patient(step),
@@ -90,10 +94,6 @@ def _genes(step: Step) -> GeneContent:
     own_reference = step.validates and reference_cohort(step.study, step.cohort) == step.cohort
     scaled = step.cohort.spec.data.align == "scale"
     return GeneContent(choice, sharing, features, coverage, absent, scaled, own_reference)
-
-
-def _external(pooled: Input) -> ExternalEvidence:
-    return ExternalEvidence(pooled.table("effects"), list(pooled.table("awaited")["cohort"]))
 
 
 def _stored(step: Step, table: str) -> list[pd.DataFrame]:

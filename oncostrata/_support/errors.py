@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -67,3 +67,12 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from {listed(by_folded.values(), 20)}" if by_folded else "There are none"
+
+
+@contextmanager
+def in_file(path: Path) -> Iterator[None]:
+    """Problems that name no file are this one's."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(replace(problem, file=problem.file or path) for problem in error.problems)) from error

@@ -7,7 +7,7 @@ named as the analysis, and the others start with that name and an underscore.
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 
@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.evaluation.verdicts import Verdict
-from oncostrata.methods.outcomes import Effect
+from oncostrata.methods.design import Design
+from oncostrata.methods.effect import Effect
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
 
@@ -35,7 +36,7 @@ class CohortData:
     matrix: pd.DataFrame
     """Features x samples, log2, nothing missing; the columns are ``patients["sample"]``, in that order."""
     patients: pd.DataFrame
-    """The rows of the clinical table that `Analysis.eligible` kept."""
+    """The rows of the clinical table that `Analysis.eligible` kept, with any ``batch`` and ``patient`` in force."""
     covariates: tuple[str, ...] = ()
     design: Literal["randomised", "observational"] | None = None
     measures: Literal["expression", "copy_number"] = "expression"
@@ -45,6 +46,42 @@ class CohortData:
     """What the cohort calls its time to the event. It may reach verdicts and reports, but no fit."""
     signature: "GivenSignature | None" = None
     """The signature that the settings give in place of a learner, as the training cohort measures it."""
+    relative_spread: float = 1.0
+    """Where a validator lacks some of a model's features, the share of the score's training spread that is left."""
+    untestable: str = ""
+    """Why no test in these patients can count, if none can."""
+
+    @property
+    def grouping(self) -> Design:
+        """The samples' batches and patients, without covariates."""
+        return grouping_of(self.patients)
+
+    def within_batches(self) -> pd.DataFrame:
+        """The matrix with each batch moved to the mean of all, which is what a model should learn from."""
+        if (grouping := self.grouping).batches is None:
+            return self.matrix
+        values = grouping.within_batches(self.matrix.to_numpy(dtype=float).T)
+        return pd.DataFrame(values.T, self.matrix.index, self.matrix.columns)
+
+    def with_every_covariate(self) -> "CohortData":
+        """The complete cases. Only they may be tested, or the features would pass for what was imputed."""
+        complete = self.patients[list(self.covariates)].notna().all(axis=1).to_numpy()
+        if complete.all():
+            return self
+        return replace(
+            self, matrix=self.matrix.loc[:, complete], patients=self.patients[complete].reset_index(drop=True)
+        )
+
+
+def grouping_of(patients: pd.DataFrame) -> Design:
+    """Samples without a batch form one together. A sample without a patient is a patient of its own."""
+    batches = numbers = None
+    if "batch" in patients:
+        batches = pd.factorize(patients["batch"], use_na_sentinel=False)[0]
+    if "patient" in patients:
+        numbers = pd.factorize(patients["patient"])[0]
+        numbers = np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+    return Design(np.empty((len(patients), 0)), batches, numbers)
 
 
 @dataclass(frozen=True)
@@ -54,11 +91,12 @@ class Evaluation:
     """Columns ``metric``, ``value``, ``lower``, ``upper``; each name once."""
     tables: Tables = field(default_factory=dict)
     effect: Effect | None = None
-    """What the features add, per standard deviation of their score: held out in training, or in the validator."""
+    """What the features add per standard deviation of their score, from a plug-in that builds its own verdict."""
 
 
 class Scoring(Protocol):
-    """It may also have ``further_tables(model, predicted) -> Tables``, to store beside a cohort's predictions."""
+    """It may also have ``further_tables(model, predicted) -> Tables``, to store beside a cohort's predictions, and
+    ``imputes_covariates(model) -> bool``, if it can score a patient who lacks one."""
 
     def features(self, model: Locked) -> list[str]:
         """The features that the model needs."""
@@ -91,7 +129,10 @@ class Analysis(Scoring, Protocol):
     def eligible(
         self, patients: pd.DataFrame, covariates: tuple[str, ...], settings: Any, *, training: bool
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The usable patients, and ``sample`` and ``reason`` for the rest. Refuses a cohort that cannot be analysed."""
+        """The usable patients, and ``sample`` and ``reason`` for the rest. Refuses a cohort that cannot be analysed.
+
+        If it keeps patients who lack a covariate, only `filter_features` and `fit` see them.
+        """
 
     def filter_features(self, data: CohortData, settings: Any) -> Tables:
         """The main table has ``feature``, its statistics and ``kept``."""
@@ -134,23 +175,3 @@ def complete_cases(patients: pd.DataFrame, needed: Mapping[str, str]) -> tuple[p
     reasons = [f"missing {', '.join(words[row])}" for row in missing[left_out]]
     exclusions = pd.DataFrame({"sample": patients["sample"][left_out].tolist(), "reason": reasons}, dtype=object)
     return patients[~left_out].reset_index(drop=True), exclusions
-
-
-def without_replicates(
-    patients: pd.DataFrame, exclusions: pd.DataFrame, groups: Iterable[Iterable[str]]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Keep the first usable array of each declared group: a patient's twin in the training folds leaks the outcome."""
-    usable = set(patients["sample"])
-    reasons: dict[str, str] = {}
-    for group in groups:
-        members = [sample for sample in dict.fromkeys(group) if sample in usable]
-        reasons |= dict.fromkeys(members[1:], f"a technical replicate of {members[0]}" if members else "")
-    return leaving_out(patients, exclusions, reasons)
-
-
-def leaving_out(
-    patients: pd.DataFrame, exclusions: pd.DataFrame, reasons: Mapping[str, str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if reasons:
-        exclusions = pd.DataFrame([*exclusions.to_numpy(), *reasons.items()], columns=["sample", "reason"])
-    return patients[~patients["sample"].isin(list(reasons))].reset_index(drop=True), exclusions

@@ -67,11 +67,20 @@ def covariate_ranges(patients: pd.DataFrame, covariates: Sequence[str]) -> pd.Da
     return ranges.reset_index(names="covariate")
 
 
+def missing_covariates(patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
+    found = [
+        (sample, f"{name} is missing, and was imputed from the other covariates")
+        for name in covariates
+        for sample in patients["sample"][patients[name].isna()]
+    ]
+    return pd.DataFrame(found, columns=["sample", "reason"], dtype=str)
+
+
 def outlying_covariates(patients: pd.DataFrame, ranges: pd.DataFrame) -> pd.DataFrame:
     """Values well beyond the training range, where a score is an extrapolation. The first column names them."""
     found = []
     for name, low, high in zip(ranges.iloc[:, 0], ranges["low"], ranges["high"], strict=True):
-        outside = patients[units.unusual(patients[name], low, high)]
+        outside = patients[units.unusual(patients[name], low, high) & patients[name].notna()]
         for sample, value in zip(outside["sample"], outside[name], strict=True):
             found.append((sample, f"{name} is {value:g}, and was within {low:g} to {high:g} in training"))
     return pd.DataFrame(found, columns=["sample", "reason"], dtype=str)

@@ -13,8 +13,8 @@ from oncostrata._support.errors import InputError, Problem, Problems, listed, re
 from oncostrata._support.fields import ConflictError
 from oncostrata._support.settings import Settings
 from oncostrata.analyses.signatures.parameter import as_setting
-from oncostrata.methods.covariates import require_columns
-from oncostrata.methods.filtering import is_control
+from oncostrata.clinical.groupings import names_a_batch, names_a_patient
+from oncostrata.study.settings.clinical import CODED_AS
 
 Checked = TypeVar("Checked", bound=Settings)
 
@@ -48,17 +48,6 @@ def sample_table(X: Any) -> pd.DataFrame:
     return table
 
 
-def require_covariates(table: pd.DataFrame, names: Sequence[str], outcomes: Sequence[str]) -> None:
-    require_columns(table, names)
-    if reserved := [name for name in names if name in outcomes]:
-        raise refuse(f"The covariates {listed(reserved)} are named like outcomes", "Rename those columns")
-
-
-def training_features(table: pd.DataFrame, covariates: Sequence[str], control_prefix: str) -> pd.DataFrame:
-    """Samples x the columns that are neither covariates nor controls."""
-    return _numbers(table.loc[:, ~(table.columns.isin(covariates) | is_control(table.columns, control_prefix))])
-
-
 def new_samples(model: Any, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     """``X`` as a table, and the fitted estimator's selected features x samples."""
     check_is_fitted(model)
@@ -67,11 +56,14 @@ def new_samples(model: Any, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
         if table.shape[1] != model.n_features_in_:
             raise refuse(f"X has {table.shape[1]} columns, and had {model.n_features_in_} in fit", "Give the same")
         table.columns = model.feature_names_in_
-    return table, _numbers(table.loc[:, table.columns.isin(model.selected_features_)]).T
+    return table, numeric_features(table.loc[:, table.columns.isin(model.selected_features_)]).T
 
 
-def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str]) -> pd.DataFrame:
-    """``time_years`` and the ``flags``, such as ``event``, for the samples of X, whose index is ``rows``."""
+def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str], used: Sequence[str] = ()) -> pd.DataFrame:
+    """``time_years`` and the ``flags``, such as ``event``, for the samples of X, whose index is ``rows``.
+
+    ``used`` are the columns that X gives to the model, and that may be in y too.
+    """
     names = ["time_years", *flags]
     spelt = f"{', '.join(['time', *flags[:-1]])} and {flags[-1]}"
     shape = f"Give the columns {spelt}, with a row for each of the {len(rows)} samples of X"
@@ -84,6 +76,9 @@ def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str]) -> pd.DataFra
     if values.shape != (len(rows), len(names)):
         raise refuse(f"y has shape {values.shape}", shape)
     problems = misordered(table.index, rows)
+    if unused := [str(name) for name, column in table.items() if name not in columns and _matters(column, used)]:
+        remedy = f"Give only {spelt}. A covariate, batch or patient belongs in X, and delayed entry is not modelled"
+        problems.append(Problem(f"y has the columns {listed(unused)}, which would not be used", remedy))
     if not (np.isfinite(values[:, 0]) & (values[:, 0] >= 0)).all():
         problems.append(Problem("y has missing or negative times", "Correct them, or leave those patients out"))
     for name, column in zip(flags, values.T[1:], strict=True):
@@ -91,6 +86,15 @@ def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str]) -> pd.DataFra
             problems.append(Problem(f"{name} in y has values other than 0 and 1", "Code it as True or False"))
     problems.raise_if_any()
     return pd.DataFrame(values, columns=names).astype(dict.fromkeys(flags, bool))
+
+
+def _matters(column: pd.Series, used: Sequence[str]) -> bool:
+    """y may be a whole clinical table. But an entry time, a weight or a centre in it must not be passed over."""
+    name = str(column.name)
+    if name in (*used, "sample", *CODED_AS.values()):
+        return False
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    return not is_category or names_a_batch(name) or names_a_patient(name)
 
 
 def misordered(of_y: pd.Index, of_X: pd.Index) -> Problems:
@@ -109,9 +113,12 @@ def _problems(error: Any) -> list[Problem]:
     return [Problem(f"{place} is {error['input']!r}", error["msg"])]
 
 
-def _numbers(features: pd.DataFrame) -> pd.DataFrame:
+def numeric_features(features: pd.DataFrame) -> pd.DataFrame:
     if text := [name for name, kind in features.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
-        raise refuse(f"The columns {listed(text)} of X are not numbers", "Name them in `covariates`, or drop them")
+        raise refuse(
+            f"The columns {listed(text)} of X are not numbers",
+            "Name them in `covariates`, `batch` or `patient`, or drop them",
+        )
     values = features.to_numpy(dtype=float, na_value=np.nan)
     if not (complete := np.isfinite(values).all(axis=0)).all():
         raise refuse(f"X has missing or infinite values in {listed(features.columns[~complete])}", "Impute them")

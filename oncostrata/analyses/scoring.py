@@ -73,9 +73,17 @@ def aligned(matrix: pd.DataFrame, offsets: pd.DataFrame) -> pd.DataFrame:
     return shared.sub(rows["cohort_mean"], axis=0).mul(rows["factor"], axis=0).add(rows["training_mean"], axis=0)
 
 
-def scorable(name: str, patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
-    """Scoring needs no outcome, but a model with covariates needs every one."""
-    return patients.dropna(subset=list(covariates)) if plugins.ANALYSES[name].uses_covariates else patients
+def imputes_covariates(name: str, model: Locked) -> bool:
+    """A model of an earlier release does not."""
+    imputes = getattr(scorer(name), "imputes_covariates", None)
+    return bool(imputes and imputes(model))
+
+
+def scorable(name: str, model: Locked, patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
+    """Scoring needs no outcome, but a model with covariates needs every one that it cannot impute."""
+    if plugins.ANALYSES[name].uses_covariates and not imputes_covariates(name, model):
+        return patients.dropna(subset=list(covariates))
+    return patients
 
 
 def score(name: str, model: Locked, version: str, matrix: pd.DataFrame, patients: pd.DataFrame) -> pd.DataFrame:

@@ -4,32 +4,31 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
 
-from oncostrata._support.errors import InputError, Problem, Problems, listed
-from oncostrata.analyses.base import analysis, without_replicates
+from oncostrata._support.errors import InputError, Problem, Problems, in_file, listed
+from oncostrata.analyses.analysis_set import AnalysisSet, analysis_set
+from oncostrata.analyses.candidates import candidates_of
 from oncostrata.assays.base import Inspection
 from oncostrata.assays.sharing import measured_in
-from oncostrata.checks.features import copied_outcomes, unmatched_annotation
+from oncostrata.checks.features import copied_outcomes, covariates_off_scale, unmatched_annotation
 from oncostrata.checks.forecasts import training_forecast
 from oncostrata.checks.genes import compare_features, gene_counts, inspect_files
 from oncostrata.checks.signature import check_signature
-from oncostrata.clinical.barcodes import shared_patients
 from oncostrata.clinical.coding import code_clinical
+from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.formats.genes.signature_spec import signature_of
 from oncostrata.genes.naming import require_genes
 from oncostrata.samples.listing import list_samples
-from oncostrata.samples.sheet_patients import patients_in_both
+from oncostrata.samples.overlap import Roster, seen_in_training
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 
 STUDY = "(study)"
 """The name under which problems that belong to no cohort are reported; no cohort can have it."""
 
-_UNSEEN_PATIENTS = "A model is validated on patients that it never saw: split them with `only` or `exclude`"
 _CLASSES = {
     "event": ("events", "censored", "event missing"),
     "treated": ("treated", "control", "arm missing"),
@@ -60,21 +59,6 @@ def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortChe
     return _Checker(study).check(name, analyses=analyses)
 
 
-def shared_arrays(cohort: Cohort, samples: pd.DataFrame, training: Cohort, trained_on: pd.DataFrame) -> list[Problem]:
-    """A problem if a validation cohort's sample list has arrays of its training cohort's."""
-    if cohort.spec.data.sheet and training.spec.data.sheet:
-        return patients_in_both(cohort, training)
-
-    def arrays(owner: Cohort, table: pd.DataFrame) -> list[tuple[Path, str]]:
-        paths = {file: owner.resolve(file).resolve() for file in set(table["file"])}
-        return list(zip(map(paths.__getitem__, table["file"]), table["source"], strict=True))
-
-    seen = set(arrays(training, trained_on))
-    both = [sample for sample, array in zip(samples["sample"], arrays(cohort, samples), strict=True) if array in seen]
-    cause = f"The training cohort {training.name!r} also has {len(both)} of these arrays: {listed(both)}"
-    return [Problem(cause, _UNSEEN_PATIENTS, cohort.path, "validates")] if both else []
-
-
 class _Checker:
     """Reads each sheet once, however many cohorts need it."""
 
@@ -91,7 +75,7 @@ class _Checker:
         steps = [self._sheet, self._arrays, self._annotation, self._genes, self._against_training]
         with result.problems.gathering():
             cohort = self._study.cohort(name)
-            for step in [*steps, self._analyses, self._signatures] if analyses else steps:
+            for step in [*steps, self._independence, self._analyses, self._signatures] if analyses else steps:
                 with result.problems.gathering():
                     step(cohort, result)
         # A step that needs a table which could not be made meets the same problems again.
@@ -170,14 +154,24 @@ class _Checker:
             if not cohort.spec.validates:
                 result.warnings += spec.warnings(cohort.spec)
             with result.problems.gathering():
-                usable, left_out = self._eligible(cohort, name)
-                result.counts[f"usable for {name}"] = len(usable)
-                _count_left_out(left_out, f"left out of {name}", result)
+                chosen = self._analysis_set(cohort, name)
+                usable = chosen.patients
+                result.counts[f"usable for {name}"] = len(usable) - len(chosen.incomplete)
+                _count_left_out(chosen.left_out, f"left out of {name}", result)
+                _count_left_out(chosen.incomplete, f"scored, but left out of the verdict on {name}", result)
+                result.warnings += [
+                    f"{each.cause}. A run stops if it goes with the features too. {each.remedy}."
+                    for each in chosen.unexplained
+                ]
                 if not cohort.spec.validates:
                     result.notes += self._forecast(cohort, name, len(usable), result)
                 elif spec.uses_covariates:
                     with suppress(InputError):  # it is reported under the training cohort
-                        result.problems += _unseen_levels(cohort, usable, self._eligible(training, name)[0])
+                        seen = self._analysis_set(training, name).patients
+                        result.problems += [
+                            *_unseen_levels(cohort, usable, seen),
+                            *covariates_off_scale(cohort, usable, seen),
+                        ]
 
     def _forecast(self, cohort: Cohort, name: str, patients: int, result: CohortCheck) -> list[str]:
         features = result.counts.get("genes", len(self._found.get(cohort.name, Inspection()).features))
@@ -193,16 +187,28 @@ class _Checker:
                     result.notes += notes
                     result.warnings += warnings
 
-    def _eligible(self, cohort: Cohort, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-        training = self._study.cohort(cohort.training).spec
-        covariates = tuple(training.clinical.covariates) if training.clinical else ()
-        patients, settings = self._patients(cohort), training.train.analyses[name]
-        try:
-            usable = analysis(name).eligible(patients, covariates, settings, training=not cohort.spec.validates)
-            return without_replicates(*usable, cohort.spec.data.replicates)
-        except InputError as error:
-            located = (Problem(one.cause, one.remedy, one.file or cohort.path, one.place) for one in error.problems)
-            raise InputError(*located) from error
+    def _roster(self, cohort: Cohort) -> Roster:
+        samples = self._samples(cohort.name).samples
+        paths = {file: cohort.resolve(file).resolve() for file in set(samples["file"])}
+        return Roster(
+            cohort=cohort,
+            patients=self._patients(cohort),
+            barcodes=barcode_groupings(samples["sample"], samples["source"]),
+            undeclared=self._clinical(cohort.name).undeclared,
+            arrays={row.sample: (paths[row.file], str(row.source)) for row in samples.itertuples()},
+        )
+
+    def _analysis_set(self, cohort: Cohort, name: str) -> AnalysisSet:
+        """As far as it is known without the features' values."""
+        training = self._study.cohort(cohort.training)
+        candidates = candidates_of(self._roster(cohort), training, seed=self._study.settings.seed)
+        with in_file(cohort.path):
+            return analysis_set(name, training.spec.train.analyses[name], candidates)
+
+    def _independence(self, cohort: Cohort, result: CohortCheck) -> None:
+        if cohort.spec.validates:
+            with suppress(InputError):  # It is reported by the step, or under the cohort, that it belongs to.
+                result.problems += seen_in_training(*map(self._roster, (cohort, self._study.cohort(cohort.training))))
 
     def _against_training(self, cohort: Cohort, result: CohortCheck) -> None:
         if not cohort.spec.validates:
@@ -217,33 +223,15 @@ class _Checker:
             result.warnings.append(f"`normalization: joint` has no effect here: it belongs in {training.name!r}.")
         # What stops these comparisons is reported by the step, or under the cohort, that it belongs to.
         with suppress(InputError):
-            samples, trained_on = (self._samples(one.name).samples for one in (cohort, training))
-            arrays = shared_arrays(cohort, samples, training, trained_on)
-            result.problems += arrays
-            if not arrays:
-                _note_shared_patients(cohort, samples, training, trained_on, result)
             found = compare_features(training, self._measured(training.name), cohort, self._measured(cohort.name))
             result.problems += found.problems
             result.warnings += found.warnings
             result.counts.update(found.counts)
 
 
-def _note_shared_patients(
-    cohort: Cohort, samples: pd.DataFrame, training: Cohort, trained_on: pd.DataFrame, result: CohortCheck
-) -> None:
-    """Another sample of a training patient is no new patient. Unless a cohort file says so, ids only look alike."""
-    if both := shared_patients(*([*table["sample"], *table["source"]] for table in (samples, trained_on))):
-        cause = f"By their barcodes, the training cohort {training.name!r} also has {len(both)} of these patients"
-        problem = Problem(f"{cause}: {listed(both)}", _UNSEEN_PATIENTS, cohort.path, "validates")
-        if any(one.spec.clinical and one.spec.clinical.by_patient for one in (cohort, training)):
-            result.problems.append(problem)
-        else:
-            result.warnings.append(f"{problem.cause}. {problem.remedy}.")
-
-
 def _unseen_levels(cohort: Cohort, patients: pd.DataFrame, seen: pd.DataFrame) -> Iterator[Problem]:
     for name in seen.select_dtypes("category"):
-        if unseen := sorted(set(patients[name]) - set(seen[name])):
+        if unseen := sorted(set(patients[name].dropna()) - set(seen[name])):
             cause = f"No patient of the training cohort {cohort.training!r} has the {name} {listed(unseen)}"
             remedy = "Merge the level into another, or leave its patients out with `only`"
             yield Problem(cause, remedy, cohort.path, f"clinical.covariates.{name}")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import Problem, listed
 from oncostrata._support.fields import fold
+from oncostrata.clinical.groupings import crossed, names_a_batch, names_a_patient
 from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up
 from oncostrata.clinical.rows import Rows, exclusion_table
 from oncostrata.formats.tables.headings import name_words
@@ -28,23 +29,27 @@ _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 @dataclass(frozen=True)
 class Clinical:
     patients: pd.DataFrame
-    """``sample`` and, where declared, ``time_years``, ``event``, ``treated``, ``label``, ``batch``, the covariates."""
+    """``sample`` and, where declared, ``time_years``, ``event``, ``treated``, ``label``, ``batch``, ``patient``
+    and the covariates."""
     exclusions: pd.DataFrame
     """``sample`` and ``reason`` for each row that is left out."""
     notes: list[str]
+    undeclared: pd.DataFrame
+    """By sample, the sheet's other columns that are named like a batch or a patient's id."""
 
 
 def code_clinical(cohort: Cohort) -> Clinical:
     """The cohort's patients in the sheet's order, after ``only`` and ``exclude``; none if it has no ``clinical``."""
     spec = cohort.spec.clinical
     if spec is None:
-        return Clinical(pd.DataFrame({"sample": []}, dtype=str), exclusion_table({}), [])
+        return Clinical(pd.DataFrame({"sample": []}, dtype=str), exclusion_table({}), [], pd.DataFrame())
     rows = Rows(cohort.resolve(spec.file), spec, spec.coded_columns, cohort.spec.exclude)
     needs_time = any("time" in plugins.ANALYSES[name].needs for name in cohort.spec.train.analyses)
     return Clinical(
         _code(rows, needs_time=needs_time, trains=not cohort.spec.validates),
         exclusion_table(rows.exclusions),
         rows.notes,
+        _undeclared(rows),
     )
 
 
@@ -65,14 +70,32 @@ def _code(rows: Rows, *, needs_time: bool = False, trains: bool = False) -> pd.D
         table.insert(1, "time_years", follow_up_years(rows, spec.time, table["event"]).reindex(table.index))
         if not rows.problems:
             one_sided_follow_up(rows, table["time_years"], table["event"], fatal=needs_time)
-    if spec.batch and rows.has(spec.batch):
-        batches = rows.present(rows.column(spec.batch))
-        table["batch"] = batches.groupby(batches.map(fold)).transform("first").astype(str).reindex(table.index)
+    if spec.batch_columns and all(map(rows.has, spec.batch_columns)):
+        table["batch"] = crossed(pd.concat([_labels(rows, rows.column(name)) for name in spec.batch_columns], axis=1))
+    if spec.patient and rows.has(spec.patient):
+        table["patient"] = _labels(rows, rows.column(spec.patient))
     for name, covariate in spec.covariates.items():
         if rows.has(covariate.column):
             table[name] = code_variable(rows, covariate, f"clinical.covariates.{name}", trains=trains)
     rows.problems.raise_if_any()
     return table.reset_index(drop=True)
+
+
+def _labels(rows: Rows, cells: pd.Series) -> pd.Series:
+    """Each in its first spelling, since letter case and stray spaces make no other batch or patient."""
+    present = rows.present(cells)
+    return present.groupby(present.map(fold)).transform("first").astype("string").reindex(cells.index)
+
+
+def _undeclared(rows: Rows) -> pd.DataFrame:
+    spec, ids = rows.spec, rows.column(rows.spec.sample)
+    declared = {rows.column(name).name for name in (spec.sample, *spec.coded_columns)}
+    columns = {
+        name: _labels(rows, cells.loc[ids.index])
+        for name, cells in rows.sheet.items()
+        if name not in declared and (names_a_batch(str(name)) or names_a_patient(str(name)))
+    }
+    return pd.DataFrame(columns, ids.index).set_axis(pd.Index(ids.astype(str), name="sample"))
 
 
 def code_variable(rows: Rows, declared: CovariateSpec, key: str, *, trains: bool) -> pd.Series:

@@ -130,14 +130,6 @@ class Rows:
             return
         if len(repeated):
             self.notes.append(f"The sheet's {len(ids)} rows were merged into one for each of {ids.nunique()} samples.")
-        if self.spec.by_patient:
-            return
-        patients = self.sheet.loc[self._lines, patient_header]
-        if shared := list(patients[patients.duplicated()].unique()):
-            self.notes.append(
-                f"Several samples share a {patient_header} ({listed(shared)}). Each counts as a patient of its own: "
-                "if they are one patient's, keep one with `only` or `exclude`."
-            )
 
     def _refuse_repeats(self, repeated: pd.Series, most: int = 10) -> None:
         samples = list(repeated.unique())

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from oncostrata._support.parallel import one_blas_thread
-from oncostrata.evaluation.linear import HeldOut, LinearScheme, Y
+from oncostrata.evaluation.linear import HeldOut, LinearScheme, held_out_effect
 from oncostrata.evaluation.score_test import ScoreTest, score_test
-from oncostrata.methods.coexpression.dictionary import Dictionary
-from oncostrata.methods.coexpression.groups import coexpressed_groups
-from oncostrata.methods.outcomes import Contributions, Effect
+from oncostrata.methods.coexpression import Dictionary, build_dictionary, coexpressed_groups, feature_contributions
+from oncostrata.methods.effect import Effect
+from oncostrata.methods.outcomes import Outcome
 
 GROUPED_FEATURES = 500
 """How many features, those of largest abs(z), are arranged in groups. The rest would mostly be groups of noise."""
@@ -35,23 +35,21 @@ class Discovery:
 
 
 def discover(
-    features: np.ndarray | Dictionary,
-    outcome: Y,
-    contributions: Contributions,
-    scheme: LinearScheme[Y],
-    *,
-    seed: int,
-    executor: Executor | None = None,
+    features: np.ndarray, outcome: Outcome, scheme: LinearScheme, *, seed: int, executor: Executor | None = None
 ) -> Discovery:
-    """For patients x the kept ``features``, or their dictionary: the scheme's learner gets rows of whichever it is."""
-    test = score_test(features, contributions, seed=seed, executor=executor)
+    """The score test and the nested cross-validation, for patients x the kept ``features``."""
+    prepared: np.ndarray | Dictionary = scheme.learner.prepared(features, executor)
+    dictionary = build_dictionary(prepared, executor=executor)
     with one_blas_thread(executor):
-        held_out = scheme.held_out(features, outcome, seed=seed, executor=executor)
-    estimable = [(each.coefficient, each.standard_error) for each in held_out.effects if not np.isnan(each.coefficient)]
-    effect = Effect(*np.mean(estimable, axis=0).tolist()) if estimable else Effect(np.nan, np.nan)
-    # A score that separates the outcomes perfectly has no finite effect, but the likelihood's slope still has a sign.
-    direction = effect.coefficient if estimable else (held_out.feature_score * contributions.residuals).sum()
-    return Discovery(test, held_out, effect, bool(direction > 0))
+        contributions = feature_contributions(dictionary, outcome, seed=seed)
+    test = score_test(dictionary, contributions, seed=seed, executor=executor)
+    del dictionary  # Unless the learner works on it, its memory is free for the folds.
+    with one_blas_thread(executor):
+        held_out = scheme.held_out(prepared, outcome, seed=seed, executor=executor)
+    effect = held_out_effect(held_out.effects)
+    if effect.z > 0 and outcome.effect(features[:, np.abs(test.z).argmax()]).infinite:
+        effect = replace(effect, infinite=True)
+    return Discovery(test, held_out, effect, right_way=effect.z > 0)
 
 
 def discovery_tables(name: str, discovery: Discovery, matrix: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -60,10 +58,12 @@ def discovery_tables(name: str, discovery: Discovery, matrix: pd.DataFrame) -> d
     summary = {
         "p": discovery.p,
         "score_test_p": test.p,
+        "refined": test.refined,
         "statistic": test.statistic,
         "right_way": discovery.right_way,
         "effect": discovery.effect.coefficient,
         "standard_error": discovery.effect.standard_error,
+        "infinite": discovery.effect.infinite,
         "folds": held_out.folds,
         "empty_folds": held_out.empty_folds,
         "failed_folds": held_out.failed_folds,
@@ -91,6 +91,7 @@ class StoredDiscovery:
     p: float
     """The verdict's."""
     score_test_p: float
+    refined: bool
     statistic: float
     right_way: bool
     effect: Effect
@@ -107,6 +108,6 @@ class StoredDiscovery:
         """From tables keyed ``<asset>/<table>``."""
         prefix = f"cross_validation/{name}"
         summary = {str(key): value for key, value in tables[f"{prefix}_score_test"].to_dict("records")[0].items()}
-        effect = Effect(summary.pop("effect"), summary.pop("standard_error"))
+        effect = Effect(summary.pop("effect"), summary.pop("standard_error"), infinite=summary.pop("infinite"))
         draws = tables[f"{prefix}_score_draws"]["statistic"].to_numpy()
         return cls(**summary, effect=effect, draws=draws, genes=tables[f"{prefix}_genes"])

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from oncostrata._support.parallel import SERIAL
-from oncostrata.evaluation.design import POWER, Design
 from oncostrata.evaluation.score_test import batched_statistic
-from oncostrata.methods.coexpression.dictionary import blocks, build_dictionary, standardise
-from oncostrata.methods.coexpression.scores import Adjustment
-from oncostrata.methods.outcomes import Contributions
+from oncostrata.evaluation.totals import POWER, Totals
+from oncostrata.methods.coexpression.dictionary import blocks, build_dictionary
+from oncostrata.methods.contributions import Adjustment, Contributions, standardise
+from oncostrata.methods.design import Design
 from oncostrata.methods.shrunken_gaussian import ShrunkenGaussian
 from oncostrata.simulation.planted import draw_labels, draw_survival, neighbourhood
 
@@ -68,10 +68,10 @@ class Panel:
 
 
 class SimulatedStudies:
-    """Studies of ``patients`` with the design's event rate and allocation. The design must hold some information."""
+    """Studies of ``patients`` with the cohort's event rate and allocation. The totals must hold some information."""
 
-    def __init__(self, panel: Panel, design: Design, patients: int, *, alpha: float, seed: int) -> None:
-        self.design, self.patients, self.seed = design, patients, seed
+    def __init__(self, panel: Panel, totals: Totals, patients: int, *, alpha: float, seed: int) -> None:
+        self.totals, self.patients, self.seed = totals, patients, seed
         rng = np.random.default_rng([seed, 21, patients])
         dictionary = build_dictionary(panel.draw(patients, rng), executor=SERIAL)
         genes = dictionary.columns(slice(dictionary.genes))
@@ -79,12 +79,12 @@ class SimulatedStudies:
         self.signals = np.resize(standardise(np.array(sums))[0], (TRIALS, patients))
 
         # They matter to nothing, and only use up degrees of freedom.
-        covariates = rng.standard_normal((patients, design.covariate_terms))
+        covariates = Design(rng.standard_normal((patients, totals.covariate_terms)))
         self.main_effects = Adjustment.of(Contributions(np.zeros(patients), np.ones(patients), covariates))
         # What a signal is multiplied by in the outcome's model, and a residual in the score: for benefit, the arm.
         self.half_treatment = self.centred_treatment = np.ones(patients)
-        if design.endpoint == "benefit":
-            treated = rng.permutation(patients) < np.clip(round(design.treated_share * patients), 1, patients - 1)
+        if totals.endpoint == "benefit":
+            treated = rng.permutation(patients) < np.clip(round(totals.treated_share * patients), 1, patients - 1)
             self.half_treatment = treated - 0.5
             self.centred_treatment = self.main_effects.of_columns(self.half_treatment[None])[0]
         adjustment = Adjustment.of(Contributions(np.zeros(patients), self.centred_treatment**2, covariates))
@@ -101,7 +101,7 @@ class SimulatedStudies:
     def detectable_effect(self) -> float:
         """The effect that is found four times in five; infinite if even `LARGEST_EFFECT` is not."""
         # One standard error is too small even for a validation, and twelve are enough unless outcomes are very few.
-        low = min(self.design.standard_error(self.patients), LARGEST_EFFECT / 2)
+        low = min(self.totals.standard_error(self.patients), LARGEST_EFFECT / 2)
         high, powers = min(12 * low, LARGEST_EFFECT), [0.0, 0.0]
         while (power := self.power(high)) < POWER:
             if high == LARGEST_EFFECT:
@@ -118,8 +118,8 @@ class SimulatedStudies:
 
     def _residuals(self, risk: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw outcomes for studies x patients at this log hazard or log odds, and fit the model without features."""
-        share = self.design.event_share
-        if self.design.endpoint == "labels":
+        share = self.totals.event_share
+        if self.totals.endpoint == "labels":
             labels = draw_labels(risk.ravel(), share, rng).reshape(risk.shape)
             return labels - labels.mean(axis=1, keepdims=True)
         time, event = (values.reshape(risk.shape) for values in draw_survival(risk.ravel(), share, rng))

@@ -1,52 +1,34 @@
 """Held-out scores of any learner whose score is a clinical part plus a feature part."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar, cast
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from oncostrata._support.errors import InputError
 from oncostrata.evaluation.nested import Fold, cross_validate
 from oncostrata.methods.coexpression.dictionary import Dictionary
-from oncostrata.methods.cox_lasso import stratified_folds
-from oncostrata.methods.outcomes import Effect
+from oncostrata.methods.effect import Effect
+from oncostrata.methods.folds import rows_of_each
+from oncostrata.methods.learners import Learner
+from oncostrata.methods.outcomes import Outcome
+
+_NEARLY_SEPARATED = math.log(50)
 
 
-class Endpoint(Protocol):
-    """Patients' outcomes with their clinical terms."""
+def held_out_effect(effects: Sequence[Effect]) -> Effect:
+    """The mean over the draws of the folds in which it is known.
 
-    @property
-    def clinical(self) -> np.ndarray: ...
-
-    @property
-    def strata(self) -> np.ndarray: ...
-
-    def __len__(self) -> int: ...
-
-    def take(self, rows: np.ndarray) -> Self: ...
-
-
-Y = TypeVar("Y", bound=Endpoint)
-Y_in = TypeVar("Y_in", bound=Endpoint, contravariant=True)
-
-
-class LinearFit(Protocol):
-    @property
-    def used(self) -> np.ndarray:
-        """The positions of the features that have a weight."""
-
-    def score_parts(self, features: np.ndarray, clinical: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each patient's clinical part, and feature part centred on the training set."""
-
-
-class Learner(Protocol[Y_in]):
-    def fit(self, features: np.ndarray, outcome: Y_in, *, seed: int) -> LinearFit:
-        """Every step that sees the outcome, on one thread. Raises `InputError` if there is no finite fit."""
-
-    def effect(self, feature_score: np.ndarray, outcome: Y_in) -> Effect:
-        """What the feature score adds to the covariates."""
+    The folds' models differ a little, which alone keeps the ratio finite where the features separate the outcomes. So
+    one of over 50 per standard deviation counts as infinite.
+    """
+    if not (known := [effect for effect in effects if effect.known]):
+        return Effect(math.nan, math.nan)
+    mean = Effect(*np.mean([(effect.coefficient, effect.standard_error) for effect in known], axis=0).tolist())
+    return replace(mean, infinite=any(effect.infinite for effect in known) or abs(mean.coefficient) > _NEARLY_SEPARATED)
 
 
 @dataclass(frozen=True)
@@ -83,21 +65,21 @@ class FoldScores:
 
 
 @dataclass(frozen=True)
-class LinearScheme(Generic[Y]):
+class LinearScheme:
     """Stratified folds, drawn ``draws`` times. See `oncostrata.evaluation.nested.Scheme`."""
 
-    learner: Learner[Y]
+    learner: Learner
     fold_count: int
     draws: int = 1
 
-    def folds(self, outcome: Y, rng: np.random.Generator) -> list[Fold]:
-        count, folds = min(self.fold_count, len(outcome)), []
+    def folds(self, outcome: Outcome, rng: np.random.Generator) -> list[Fold]:
+        folds = []
         for draw in range(self.draws):
-            numbers = stratified_folds(outcome.strata, count, rng)
-            folds += [Fold(np.flatnonzero(numbers == fold), int(rng.integers(2**63)), draw) for fold in range(count)]
+            numbers = outcome.design.folds(outcome.strata, self.fold_count, rng)
+            folds += [Fold(rows, int(rng.integers(2**63)), draw) for rows in rows_of_each(numbers)]
         return folds
 
-    def refit(self, fold: Fold, features: np.ndarray, outcome: Y) -> FoldScores:
+    def refit(self, fold: Fold, features: np.ndarray, outcome: Outcome) -> FoldScores:
         training = np.delete(np.arange(len(outcome)), fold.held_out)
         try:
             fit = self.learner.fit(features[training], outcome.take(training), seed=fold.seed)
@@ -105,22 +87,21 @@ class LinearScheme(Generic[Y]):
             # The cohort was checked, but a fold or a permutation can leave a rare level without events.
             nothing = np.zeros(len(fold.held_out))
             return FoldScores(nothing, nothing, 0.0, np.empty(0, dtype=int), failed=True)
-        clinical_part, feature_part = fit.score_parts(features, outcome.clinical)
-        score = clinical_part + feature_part
+        score, feature_part = fit.linear_predictor(features, outcome.clinical), fit.genes.part(features)
         feature_score = feature_part[fold.held_out] / (feature_part[training].std() or 1)
-        return FoldScores(score[fold.held_out], feature_score, float(np.median(score[training])), fit.used)
+        return FoldScores(score[fold.held_out], feature_score, float(np.median(score[training])), fit.genes.positions)
 
-    def statistic(self, folds: Sequence[Fold], results: Sequence[FoldScores], outcome: Y) -> float:
+    def statistic(self, folds: Sequence[Fold], results: Sequence[FoldScores], outcome: Outcome) -> float:
         """The mean z; zero where nothing was selected, and NaN if a fit or an effect could not be estimated."""
         scores = self._by_patient(folds, [result.feature_score for result in results], outcome)
-        effects = [self.learner.effect(row, outcome) for row in scores]
+        effects = [outcome.effect(row) for row in scores]
         lost = any(
             np.isnan(effect.coefficient) and np.ptp(row) > 0 for effect, row in zip(effects, scores, strict=True)
         )
         return np.nan if lost or any(result.failed for result in results) else float(np.mean([e.z for e in effects]))
 
     def held_out(
-        self, features: np.ndarray | Dictionary, outcome: Y, *, seed: int, executor: Executor | None = None
+        self, features: np.ndarray | Dictionary, outcome: Outcome, *, seed: int, executor: Executor | None = None
     ) -> HeldOut:
         """For patients x ``features``. A dictionary can stand in for them: the learner is then given its rows."""
         rng, rows = np.random.default_rng([seed, 0]), cast(np.ndarray, features)
@@ -130,7 +111,7 @@ class LinearScheme(Generic[Y]):
             self._by_patient(folds, [getattr(result, name) for result in results], outcome)
             for name in ("score", "feature_score", "training_median")
         )
-        effects = tuple(self.learner.effect(row, outcome) for row in feature_score)
+        effects = tuple(outcome.effect(row) for row in feature_score)
         selections = np.bincount(np.concatenate([result.used for result in results]), minlength=count)
         return HeldOut(
             score,
@@ -144,7 +125,7 @@ class LinearScheme(Generic[Y]):
             effects=effects,
         )
 
-    def _by_patient(self, folds: Sequence[Fold], values: Sequence[np.ndarray | float], outcome: Y) -> np.ndarray:
+    def _by_patient(self, folds: Sequence[Fold], values: Sequence[np.ndarray | float], outcome: Outcome) -> np.ndarray:
         joined = np.empty((self.draws, len(outcome)))
         for fold, its in zip(folds, values, strict=True):
             joined[fold.draw, fold.held_out] = its

@@ -12,9 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import SERIAL, stream
-from oncostrata.evaluation.design import Design, wald_detectable, wald_power
 from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, Panel, SimulatedStudies
-from oncostrata.evaluation.readings import Standard
+from oncostrata.evaluation.totals import Totals, wald_detectable, wald_power
 
 FEWEST_PATIENTS, MOST_PATIENTS = 10, 10_000
 SIMULATIONS = 4
@@ -26,9 +25,10 @@ _MOST_UNASKED = 2000
 
 @dataclass(frozen=True)
 class Plan:
-    design: Design
-    standard: Standard
-    """How the training cohort is judged."""
+    totals: Totals
+    alpha: float
+    test: str
+    """The test that the training cohort is set to be judged by."""
     features: int
     effect: float
     table: pd.DataFrame
@@ -37,27 +37,27 @@ class Plan:
 
 def plan_study(
     features: np.ndarray,
-    design: Design,
-    standard: Standard,
+    totals: Totals,
     *,
     seed: int,
-    effect: float | None = None,
+    effect: float,
+    alpha: float = 0.05,
+    test: str = "score test",
     patients: Sequence[int] = (),
 ) -> Plan:
-    """For the cohort's patients x ``features``. The ``effect`` is a log ratio, by default the smallest to matter."""
-    effect = standard.smallest_effect if effect is None else effect
+    """For the cohort's patients x ``features``. The ``effect`` is a log ratio."""
     require_plannable(effect, patients)
-    if design.patients < FEWEST_PATIENTS:
-        raise refuse(f"A plan cannot rest on {design.patients} patients", f"Use a cohort of {FEWEST_PATIENTS} or more")
-    if not design.information:
+    if totals.patients < FEWEST_PATIENTS:
+        raise refuse(f"A plan cannot rest on {totals.patients} patients", f"Use a cohort of {FEWEST_PATIENTS} or more")
+    if not totals.information:
         raise refuse("The cohort has no event, or only one arm or class", "Check the codes under `clinical`")
-    alpha, sizes = standard.alpha, sorted(set(patients or _usual_sizes(design.patients)))
+    sizes = sorted(set(patients or _usual_sizes(totals.patients)))
     with threadpool_limits(1):
         panels = _panels(features, seed)
 
         def row(size: int) -> dict[str, float]:
             simulations = (
-                SimulatedStudies(panel, design, size, alpha=alpha, seed=its) for its, panel in panels.items()
+                SimulatedStudies(panel, totals, size, alpha=alpha, seed=its) for its, panel in panels.items()
             )
             first = next(simulations)
             return {
@@ -65,21 +65,21 @@ def plan_study(
                 "discovery_power": fmean(studies.power(effect) for studies in chain([first], simulations)),
                 # The first alone, so that at the cohort's own size it is the figure of the cohort's report.
                 "discovery_detectable_effect": first.detectable_effect(),
-                "validation_power": wald_power(effect, design.standard_error(size), alpha),
-                "validation_detectable_effect": wald_detectable(design.standard_error(size), alpha),
+                "validation_power": wald_power(effect, totals.standard_error(size), alpha),
+                "validation_detectable_effect": wald_detectable(totals.standard_error(size), alpha),
             }
 
         table = pd.DataFrame(list(stream(row, sizes, executor=SERIAL, label="Simulating studies")))
-    return Plan(design, standard, features.shape[1], effect, table)
+    return Plan(totals, alpha, test, features.shape[1], effect, table)
 
 
-def discovery_detectable(features: np.ndarray, design: Design, *, alpha: float, seed: int) -> float:
+def discovery_detectable(features: np.ndarray, totals: Totals, *, alpha: float, seed: int) -> float:
     """The effect that the score test would find four times in five in this very cohort; infinite if there is none."""
     with threadpool_limits(1):
-        panel = Panel.of(features, seed=seed) if design.information else None
+        panel = Panel.of(features, seed=seed) if totals.information else None
         if panel is None:
             return math.inf
-        return SimulatedStudies(panel, design, design.patients, alpha=alpha, seed=seed).detectable_effect()
+        return SimulatedStudies(panel, totals, totals.patients, alpha=alpha, seed=seed).detectable_effect()
 
 
 def require_plannable(effect: float | None, patients: Sequence[int]) -> None:

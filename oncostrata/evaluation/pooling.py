@@ -1,43 +1,72 @@
-"""A model's external evidence: its effect in each validation cohort, and their combination."""
+"""The tables of a model's external evidence: each validator's effect, the random-effects figure, and the decision."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from oncostrata.methods.meta_analysis import MetaAnalysis, meta_analysis
-from oncostrata.methods.outcomes import Effect
+from oncostrata.evaluation.evidence import ExternalEvidence
+from oncostrata.methods.effect import Effect
+from oncostrata.methods.meta_analysis import meta_analysis
 
 COMBINED = ""
 """The ``cohort`` of the combined row."""
-_NUMBERS = (
-    *("estimate", "standard_error", "lower", "upper", "p", "weight"),
-    *("tau_squared", "i_squared", "prediction_lower", "prediction_upper"),
+_OF_AN_EFFECT = ("estimate", "standard_error", "lower", "upper", "p")
+_OF_THE_SPREAD = ("tau_squared", "i_squared", "prediction_lower", "prediction_upper")
+_EFFECTS = (
+    {"analysis": "string", "cohort": "string"}
+    | dict.fromkeys((*_OF_AN_EFFECT, "weight", *_OF_THE_SPREAD), float)
+    | {"patients": int, "measure": "string"}
 )
-COLUMNS = (
-    {"analysis": "string", "cohort": "string"} | dict.fromkeys(_NUMBERS, float) | {"patients": int, "measure": "string"}
+_DECISIONS = (
+    {"analysis": "string", "validated": bool, "decision": "string"}
+    | dict.fromkeys(_OF_AN_EFFECT, float)
+    | {"cohorts": int, "patients": int, "measure": "string", "sentence": "string"}
 )
 
 
-def evidence_rows(
-    analysis: str, effects: Mapping[str, Effect | None], patients: Mapping[str, int], *, combine: bool
-) -> list[dict[str, object]]:
-    """A row for each cohort, then the combined one, of log ratios per standard deviation with two-sided p-values."""
-    known = {name: each for name, each in effects.items() if each and np.isfinite(each.coefficient)}
-    rows: dict[str, dict[str, object]] = {name: {"patients": patients[name]} for name in effects}
-    for name, effect in known.items():
-        rows[name] |= _figures(meta_analysis([effect.coefficient], [effect.standard_error]))
-    if combine and known:
-        pooled = meta_analysis([e.coefficient for e in known.values()], [e.standard_error for e in known.values()])
-        for name, weight in zip(known, pooled.weights, strict=True):
-            rows[name]["weight"] = weight
-        rows[COMBINED] = _figures(pooled) | {"patients": sum(patients[name] for name in known)}
-    return [{"analysis": analysis, "cohort": name, **row} for name, row in rows.items()]
+def effects_table(by_analysis: Mapping[str, ExternalEvidence]) -> pd.DataFrame:
+    """A row for each cohort, then one with random effects: log ratios per standard deviation, with two-sided p."""
+    rows = []
+    for analysis, evidence in by_analysis.items():
+        own = {each.cohort: {"patients": each.patients, **_numbers(each.effect)} for each in evidence.validations}
+        if known := {each.cohort: each.effect for each in evidence.validations if each.effect}:
+            effects = list(known.values())
+            pooled = meta_analysis(
+                [e.coefficient for e in effects], [e.standard_error for e in effects], evidence.alpha
+            )
+            combined = {name: getattr(pooled, name) for name in (*_OF_AN_EFFECT, *_OF_THE_SPREAD)}
+            own[COMBINED] = _numbers(effects[0]) if len(effects) == 1 else combined
+            own[COMBINED]["patients"] = sum(own[name]["patients"] for name in known)
+            for name, weight in zip(known, pooled.weights, strict=True):
+                own[name]["weight"] = weight
+        rows += [{"analysis": analysis, "cohort": name, "measure": evidence.ratio, **row} for name, row in own.items()]
+    return pd.DataFrame(rows, columns=list(_EFFECTS)).astype(_EFFECTS)
 
 
-def _figures(pooled: MetaAnalysis) -> dict[str, object]:
-    return {name: getattr(pooled, name) for name in _NUMBERS if name != "weight"}
+def evidence_table(by_analysis: Mapping[str, ExternalEvidence]) -> pd.DataFrame:
+    """A row for each analysis, with the common effect. Its p is twice the one-sided value."""
+    rows = [
+        {
+            "analysis": analysis,
+            "validated": evidence.validated,
+            "decision": evidence.decision,
+            **_numbers(evidence.pooled),
+            "p": Effect(evidence.z, 1.0).p if evidence.tested else np.nan,
+            "cohorts": len(evidence.tested),
+            "patients": evidence.patients,
+            "measure": evidence.ratio,
+            "sentence": evidence.sentence,
+        }
+        for analysis, evidence in by_analysis.items()
+    ]
+    return pd.DataFrame(rows, columns=list(_DECISIONS)).astype(_DECISIONS)
 
 
-def evidence_table(rows: list[dict[str, object]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+def _numbers(effect: Effect | None) -> dict[str, float]:
+    if effect is None:
+        return {}
+    error = np.nan if effect.infinite else effect.standard_error
+    return dict(
+        zip(_OF_AN_EFFECT, (effect.estimate, error, effect.lower, effect.upper, effect.two_sided_p), strict=True)
+    )

@@ -5,15 +5,18 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import one_blas_thread, stream
 from oncostrata.methods.coexpression.components import principal_components
 from oncostrata.methods.coexpression.dictionary import Dictionary, blocks, build_dictionary
-from oncostrata.methods.coexpression.scores import Adjustment
-from oncostrata.methods.outcomes import Contributions
+from oncostrata.methods.contributions import Adjustment, Contributions
 
 DRAWS = 999
+FURTHER_ROUNDS = 9
+"""Of as many draws again, where the first leave it to the seed on which side of 0.05 the p-value falls."""
+_TOO_CLOSE = (0.035, 0.065)
 # The two alternatives, each about as strong as can just be found among thousands of genes: the true z of the one
 # column that carries the signal, and the sum of the true z^2 over the components if every gene carries a little.
 _SPARSE_Z = 4.0
@@ -28,12 +31,15 @@ class ScoreTest:
     statistic: float
     """The log Bayes factor of a signal, in one dictionary column or spread over all genes, against none."""
     p: float
+    """After `FURTHER_ROUNDS`, the upper end of its 95% Monte Carlo interval."""
     draws: np.ndarray
     """The statistic in each draw under the null hypothesis."""
     z: np.ndarray
     """For each feature; positive where a higher value goes with a higher hazard, odds or hazard ratio of treatment."""
     family_wise_p: np.ndarray
     """For each feature, two-sided: how often the largest |z| of any feature in a draw reaches its own."""
+    refined: bool = False
+    """Whether further rounds were drawn."""
 
 
 @dataclass(frozen=True)
@@ -59,22 +65,31 @@ def score_test(
     dictionary = build_dictionary(features, executor=executor)
     if not dictionary.genes:
         return ScoreTest(0.0, 1.0, np.zeros(draws), np.empty(0), np.empty(0))
-    with one_blas_thread(executor):
-        adjustment = Adjustment.of(contributions)
-        signs = np.random.default_rng([seed, 4]).choice([-1, 1], (draws, len(dictionary)))
+    genes, rng = blocks(dictionary.genes), np.random.default_rng([seed, 4])
+    others = [slice(block.start + dictionary.genes, block.stop + dictionary.genes) for block in genes]
+
+    def one_round() -> tuple[np.ndarray, list[_Block]]:
+        """The observed statistic followed by the draws', and the genes' own blocks."""
+        signs = contributions.design.signs(draws, rng)
         # The observed residuals have had the covariates fitted to them, so each draw must too.
         residuals = adjustment.of_residuals(np.vstack([adjustment.residuals, signs * adjustment.residuals]))
-        diffuse = _diffuse_evidence(principal_components(dictionary, adjustment), adjustment, residuals)
-        genes = blocks(dictionary.genes)
-        others = [slice(block.start + dictionary.genes, block.stop + dictionary.genes) for block in genes]
         shared = (dictionary, adjustment, residuals.astype(np.float32))
         results = list(stream(_score_block, genes + others, *shared, executor=executor))
-    sparse = np.logaddexp.reduce([result.evidence for result in results]) - np.log(dictionary.size)
-    statistics = _combined(sparse, diffuse)
-    z = np.concatenate([result.z for result in results[: len(genes)]])
-    largest = np.max([result.largest for result in results[: len(genes)]], axis=0)
-    p = float(_p_values(statistics[0], statistics[1:]))
-    return ScoreTest(float(statistics[0]), p, statistics[1:], z, _p_values(np.abs(z), largest[1:]))
+        sparse = np.logaddexp.reduce([result.evidence for result in results]) - np.log(dictionary.size)
+        return _combined(sparse, _diffuse_evidence(components, adjustment, residuals)), results[: len(genes)]
+
+    with one_blas_thread(executor):
+        adjustment = Adjustment.of(contributions)
+        components = principal_components(dictionary, adjustment)
+        statistics, results = one_round()
+        observed, p = float(statistics[0]), float(_p_values(statistics[0], statistics[1:]))
+        if refined := draws >= DRAWS and _TOO_CLOSE[0] < p < _TOO_CLOSE[1]:
+            every = np.concatenate([statistics[1:], *(one_round()[0][1:] for _ in range(FURTHER_ROUNDS))])
+            reached = np.count_nonzero(every >= observed - _ROUNDING)
+            p = float(betaincinv(reached + 1, len(every) - reached, 0.975))
+    z = np.concatenate([result.z for result in results])
+    largest = np.max([result.largest for result in results], axis=0)
+    return ScoreTest(observed, p, statistics[1:], z, _p_values(np.abs(z), largest[1:]), refined)
 
 
 def batched_statistic(

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from oncostrata.clinical.groupings import names_a_batch, names_a_patient, repeats_as_an_id
 from oncostrata.clinical.matching import without_gz
 from oncostrata.formats.geo.series_values import StatedValues
 from oncostrata.formats.tables.numbers import parse_number
@@ -91,7 +92,7 @@ def cohort_text(
         remark = "" if found.sample_column else "needed: no column's values were found among the samples' ids"
         lines += ["clinical:", f"  file: {scalar(named(found.sheet))}"]
         lines += [_noted(f"  sample: {scalar(found.sample_column) if found.sample_column else ''}", remark)]
-        lines += _portal_lines(portal, named) if portal else [_OUTCOMES]
+        lines += _portal_lines(portal, named) if portal else [*_grouping_lines(sheet, found), _OUTCOMES]
         lines += ["", f"# The sheet's columns and their codes, with counts among its {len(sheet)} rows:"]
         lines += [f"#   {scalar(column)}: {_summary(sheet[column])}" for column in sheet.columns[:_MOST_COLUMNS]]
     measures = "copy_number" if found.holds == "copy_number" else plugins.ASSAYS[found.kind].measures
@@ -105,6 +106,17 @@ def cohort_text(
     lines += [f"# To settle: {doubt}" for doubt in stated.doubts]
     lines += [f"# Not read: {scalar(str(problem))}" for problem in list(dict.fromkeys(found.problems))[:10]]
     return "\n".join(lines) + "\n"
+
+
+def _grouping_lines(sheet: pd.DataFrame, found: Found) -> Iterator[str]:
+    """One column of batches only: each further one makes the batches smaller, and a run asks for those that matter."""
+    columns = {str(name): cells[cells != ""] for name, cells in sheet.items() if name != found.sample_column}
+    patients = [name for name, cells in columns.items() if names_a_patient(name) and repeats_as_an_id(cells)]
+    batches = [name for name, cells in columns.items() if names_a_batch(name) and 1 < cells.nunique() <= len(cells) / 5]
+    if patients:
+        yield _noted(f"  patient: {scalar(patients[0])}", "it repeats: a patient's samples count once")
+    if batches:
+        yield _noted(f"  batch: {scalar(batches[0])}", "samples are compared within it; [] if it is no batch")
 
 
 def _portal_lines(portal: Portal, named: Callable[[Path], str]) -> Iterator[str]:

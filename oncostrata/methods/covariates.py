@@ -1,13 +1,15 @@
-"""Clinical covariates as numeric terms: a number as it is, a category as indicators against its first level."""
+"""Clinical covariates as numeric terms: a number as a line or a spline, a category as indicators of its levels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import Problem, Problems, listed, refuse
+from oncostrata.methods.design import Design
+from oncostrata.methods.splines import spline_terms
 
 MERGE_LEVELS = "Merge it with another level under `levels`, or leave those patients out with `only` or `exclude`"
 
@@ -17,17 +19,31 @@ class Covariate:
     name: str
     levels: tuple[str, ...] | None = None
     """The levels that training saw, the reference first; None for a number."""
+    knots: tuple[float, ...] = ()
+    """Of a number that is a restricted cubic spline."""
+    means: tuple[float, ...] = ()
+    """With ``slopes``, the frozen imputation of a missing value: the training means of its linear terms."""
+    slopes: tuple[tuple[float, ...], ...] = ()
+    """For each of its linear terms, the regression on all covariates' linear terms; 0 for its own."""
+
+    @property
+    def linear_terms(self) -> list[str]:
+        return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels[1:]]
 
     @property
     def terms(self) -> list[str]:
-        return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels[1:]]
+        return [*self.linear_terms, *(f"{self.name} (curve {number})" for number in range(1, len(self.knots) - 1))]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "levels": None if self.levels is None else list(self.levels)}
+        optional = {"knots": list(self.knots), "means": list(self.means), "slopes": list(map(list, self.slopes))}
+        plain = {"name": self.name, "levels": None if self.levels is None else list(self.levels)}
+        return plain | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> Self:
-        return cls(plain["name"], None if plain["levels"] is None else tuple(plain["levels"]))
+        knots, means = tuple(plain.get("knots", ())), tuple(plain.get("means", ()))
+        levels = None if plain["levels"] is None else tuple(plain["levels"])
+        return cls(plain["name"], levels, knots, means, tuple(map(tuple, plain.get("slopes", ()))))
 
 
 def learn_covariates(table: pd.DataFrame, names: Sequence[str]) -> tuple[Covariate, ...]:
@@ -40,16 +56,67 @@ def clinical_terms(covariates: Sequence[Covariate]) -> list[str]:
     return [term for covariate in covariates for term in covariate.terms]
 
 
+def with_imputation(covariates: Sequence[Covariate], table: pd.DataFrame) -> tuple[Covariate, ...]:
+    """Each with its least-squares fit on the others, in the complete cases. Neither outcome nor feature has a part."""
+    blocks = _linear_blocks(covariates, table)
+    values = np.hstack([np.empty((len(table), 0)), *blocks])
+    values = values[~np.isnan(values).any(axis=1)]
+    means, owners = values.mean(axis=0), np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+    centred, fitted = values - means, []
+    for number, covariate in enumerate(covariates):
+        own = owners == number
+        slopes = np.linalg.lstsq(centred * ~own, centred[:, own], rcond=None)[0].T * ~own
+        fitted.append(replace(covariate, means=tuple(means[own].tolist()), slopes=tuple(map(tuple, slopes.tolist()))))
+    return tuple(fitted)
+
+
+def can_impute(covariates: Sequence[Covariate]) -> bool:
+    return all(len(covariate.means) == len(covariate.linear_terms) for covariate in covariates)
+
+
 def encode(covariates: Sequence[Covariate], table: pd.DataFrame) -> np.ndarray:
     """Patients x `clinical_terms`. Levels are matched by name, whatever their order in the table."""
-    require_columns(table, [covariate.name for covariate in covariates])
-    problems = Problems()
+    blocks = _linear_blocks(covariates, table)
+    if any(np.isnan(block).any() for block in blocks):
+        blocks = _imputed(covariates, blocks)
     columns = [np.empty((len(table), 0))]
+    for covariate, block in zip(covariates, blocks, strict=True):
+        columns += [block, spline_terms(block[:, 0], covariate.knots)] if covariate.knots else [block]
+    return np.hstack(columns)
+
+
+def with_covariates(design: Design, covariates: Sequence[Covariate], table: pd.DataFrame) -> Design:
+    curved = [term not in covariate.linear_terms for covariate in covariates for term in covariate.terms]
+    return replace(design, clinical=encode(covariates, table), curved=np.array(curved, bool))
+
+
+def _linear_blocks(covariates: Sequence[Covariate], table: pd.DataFrame) -> list[np.ndarray]:
+    """For each covariate, patients x its linear terms, with NaN where it is missing."""
+    require_columns(table, [covariate.name for covariate in covariates])
+    problems, blocks = Problems(), []
     for covariate in covariates:
         with problems.gathering():
-            columns.append(_encode_one(covariate, table[covariate.name]))
+            known = table[covariate.name].notna().to_numpy()
+            blocks.append(np.full((len(table), len(covariate.linear_terms)), np.nan))
+            if known.any():
+                blocks[-1][known] = _encode_one(covariate, table[covariate.name][known].infer_objects())
     problems.raise_if_any()
-    return np.hstack(columns)
+    return blocks
+
+
+def _imputed(covariates: Sequence[Covariate], blocks: list[np.ndarray]) -> list[np.ndarray]:
+    for covariate, block in zip(covariates, blocks, strict=True):
+        if (missing := np.isnan(block).any(axis=1).sum()) and not can_impute(covariates):
+            place = f"clinical.covariates.{covariate.name}"
+            raise refuse(f"{missing} patients have no value", "Leave them out", place=place)
+    deviations = np.nan_to_num(np.hstack(blocks) - np.concatenate([covariate.means for covariate in covariates]))
+    completed = []
+    for covariate, block in zip(covariates, blocks, strict=True):
+        slopes = np.reshape(covariate.slopes, (-1, deviations.shape[1]))
+        # A running sum, not a matrix product, whose last bit would depend on who else is scored.
+        expected = covariate.means + (deviations[:, None] * slopes).cumsum(axis=2)[:, :, -1]
+        completed.append(np.where(np.isnan(block), expected.clip(0, 1) if covariate.levels else expected, block))
+    return completed
 
 
 def require_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
@@ -86,8 +153,6 @@ def _levels(column: pd.Series) -> tuple[str, ...]:
 
 def _encode_one(covariate: Covariate, column: pd.Series) -> np.ndarray:
     place = f"clinical.covariates.{covariate.name}"
-    if column.isna().any():
-        raise refuse(f"{column.isna().sum()} patients have no value", "Leave them out", place=place)
     if covariate.levels is None:
         if not _is_number(column):
             raise refuse("This was a number in training, and is a category here", "Remove its `levels`", place=place)

@@ -1,12 +1,15 @@
-"""A small unpenalised Cox regression with Efron's ties, case weights and robust errors, as R's ``coxph`` gives them.
+"""A small unpenalised Cox regression with Efron's ties, strata, weights and robust errors, as R's ``coxph`` gives them.
 
 It exists beside lifelines for two reasons: a permutation test fits hundreds of these, and lifelines' robust errors
 treat tied times as distinct, so that they depend on the order of the rows.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+
+from oncostrata.methods.design import group_sums
+from oncostrata.methods.folds import rows_of_each
 
 _MAX_ITERATIONS = 40
 _CONVERGED = 1e-10
@@ -19,10 +22,11 @@ class CoxFit:
     coefficients: np.ndarray
     """NaN for a column that is constant, collinear with others, or has no finite estimate."""
     standard_errors: np.ndarray
-    last_step: np.ndarray = field(default_factory=lambda: np.empty(0))
+    last_step: np.ndarray
     """The coefficients at which the fit stopped. They are always finite, and predict even where an estimate is NaN."""
-    expected: np.ndarray = field(default_factory=lambda: np.empty(0))
+    expected: np.ndarray
     """Each patient's expected number of events, times their weight."""
+    log_likelihood: float
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class _Point:
     expected: np.ndarray
 
 
-class _Likelihood:
-    """The partial likelihood for patients sorted by time. Each event is one term of Efron's sum."""
+class _Stratum:
+    """The partial likelihood of patients sorted by time. Each event is one term of Efron's sum."""
 
     def __init__(
         self, columns: np.ndarray, time: np.ndarray, event: np.ndarray, weights: np.ndarray, offset: np.ndarray
@@ -77,6 +81,24 @@ class _Likelihood:
         return _Point(float(likelihood), information, residuals, expected)
 
 
+@dataclass(frozen=True)
+class _Likelihood:
+    """The sum over the strata that have an event, each with its rows."""
+
+    shape: tuple[int, ...]
+    strata: list[tuple[np.ndarray, _Stratum]]
+
+    def at(self, coefficients: np.ndarray) -> _Point:
+        patients, columns = self.shape
+        likelihood, information = 0.0, np.zeros((columns, columns))
+        residuals, expected = np.zeros(self.shape), np.zeros(patients)
+        for rows, stratum in self.strata:
+            point = stratum.at(coefficients)
+            likelihood, information = likelihood + point.likelihood, information + point.information
+            residuals[rows], expected[rows] = point.residuals, point.expected
+        return _Point(likelihood, information, residuals, expected)
+
+
 def cox_regression(
     columns: np.ndarray,
     time: np.ndarray,
@@ -85,27 +107,39 @@ def cox_regression(
     weights: np.ndarray | None = None,
     robust: bool = False,
     offset: np.ndarray | None = None,
+    strata: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
 ) -> CoxFit:
-    """Fit patients x ``columns`` by Newton's method. ``robust`` gives Lin and Wei's (1989) sandwich errors."""
+    """Fit patients x ``columns`` by Newton's method, with a baseline hazard for each of the ``strata``.
+
+    ``robust`` gives Lin and Wei's (1989) sandwich errors, and so do ``clusters``, which are numbers from 0.
+    """
     if not event.any():
         unknown = np.full(columns.shape[1], np.nan)
-        return CoxFit(unknown, unknown.copy(), np.zeros(columns.shape[1]), np.zeros(len(time)))
-    order = np.argsort(time, kind="stable")
+        return CoxFit(unknown, unknown.copy(), np.zeros(columns.shape[1]), np.zeros(len(time)), 0.0)
     varies = np.ptp(columns, axis=0) > 0
     scale = np.where(varies, columns.std(axis=0), 1)
-    standardised = (columns[order] - columns.mean(axis=0)) / scale * varies
+    standardised = (columns - columns.mean(axis=0)) / scale * varies
     weights = np.ones(len(time)) if weights is None else weights
     offset = np.zeros(len(time)) if offset is None else offset
-    model = _Likelihood(standardised, time[order], event[order].astype(bool), weights[order], offset[order])
+    model = _Likelihood(columns.shape, [])
+    for members in rows_of_each(np.zeros(len(time)) if strata is None else strata):
+        if event[members].any():
+            rows = members[np.argsort(time[members], kind="stable")]
+            stratum = _Stratum(standardised[rows], time[rows], event[rows].astype(bool), weights[rows], offset[rows])
+            model.strata.append((rows, stratum))
 
     coefficients, point = _maximise(model)
     inverse = _inverse(point)
     moving = np.abs(inverse @ point.residuals.sum(axis=0)) > _STILL_MOVING
     estimable = (np.abs(np.diag(inverse @ point.information) - 1) < 1e-4) & ~moving
-    variances = ((point.residuals @ inverse) ** 2).sum(axis=0) if robust else np.diag(inverse)
+    variances = np.diag(inverse)
+    if robust or clusters is not None:
+        residuals = point.residuals if clusters is None else group_sums(point.residuals, clusters)
+        variances = ((residuals @ inverse) ** 2).sum(axis=0)
     errors = np.sqrt(np.where(estimable & (variances > 0), variances, np.nan))
     estimates = np.where(np.isnan(errors), np.nan, coefficients)
-    return CoxFit(estimates / scale, errors / scale, coefficients / scale, point.expected[np.argsort(order)])
+    return CoxFit(estimates / scale, errors / scale, coefficients / scale, point.expected, point.likelihood)
 
 
 def _inverse(point: _Point) -> np.ndarray:
@@ -116,8 +150,12 @@ def _inverse(point: _Point) -> np.ndarray:
 
 
 def _maximise(model: _Likelihood) -> tuple[np.ndarray, _Point]:
-    coefficients = np.zeros(model.columns.shape[1])
-    point = model.at(coefficients)
+    coefficients = np.zeros(model.shape[1])
+    with np.errstate(all="ignore"):
+        point = model.at(coefficients)
+    if not np.isfinite(point.information).all():
+        # An offset so extreme that risks underflow makes these outcomes as good as impossible.
+        return coefficients, _Point(-np.inf, np.eye(len(coefficients)), np.zeros(model.shape), np.zeros(model.shape[0]))
     step = _inverse(point) @ point.residuals.sum(axis=0)
     for _ in range(_MAX_ITERATIONS):
         # A step that is far too long underflows; it is then halved like any other that fails.

@@ -5,14 +5,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.coexpression.learner import GeneWeights
+from oncostrata.methods.linear_fit import GeneWeights
 
 LEAST_SLOPE = 0.01
 """A fitted slope is raised to this, per standard deviation of g. The score then keeps the signature's direction
 whatever the training cohort shows, so that a validator's verdict on g is also one on the locked model."""
 _CANCELLED = 1e-9
+_MOSTLY, _BY_CHANCE, _PROPORTIONAL = 0.8, 1e-3, 0.9999
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,24 @@ class GivenSignature:
         if not spread > _CANCELLED * weights.abs().sum():
             raise refuse("The signature's weights cancel, so every sample has the same score", "Check their signs")
         return cls(tuple(weights.index), weights.to_numpy(dtype=float), means, coefficients / spread)
+
+    def is_taken_from(self, learnt: pd.Series, spreads: pd.Series) -> bool:
+        """Whether it is a model's leading features, by that model's weights and all its candidates' spreads.
+
+        It is if most of it lies among twice as many of them, beyond chance, or if it has their very weights.
+        """
+        given, learnt = pd.Series(self.weights, self.features), learnt[learnt != 0]
+        for weights in (learnt * spreads.reindex(learnt.index), learnt):
+            leading = weights.abs().nlargest(2 * len(given)).index
+            found = len(given.index.intersection(leading))
+            chance = hypergeom.sf(found - 1, len(spreads), len(leading), min(len(given), len(spreads)))
+            if found >= _MOSTLY * len(given) and chance < _BY_CHANCE:
+                return True
+            theirs = weights.reindex(given.index, fill_value=0.0)
+            cosine = abs(given @ theirs) / (np.linalg.norm(given) * np.linalg.norm(theirs) or 1)
+            if given.abs().nunique() > 1 and cosine > _PROPORTIONAL:
+                return True
+        return False
 
     def values(self, matrix: pd.DataFrame) -> np.ndarray:
         """Patients x the signature's features, from features x samples."""

@@ -1,14 +1,20 @@
 """A locked linear predictor: plain parameters that turn one patient's features and covariates into a score."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.methods.covariates import Covariate, encode
+
+
+class Term(NamedTuple):
+    name: str
+    mean: float
+    coefficient: float
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,14 @@ class Terms:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __iter__(self) -> Iterator[Term]:
+        return map(Term, self.names, self.means.tolist(), self.coefficients.tolist())
+
+    @classmethod
+    def of(cls, terms: Sequence[Term]) -> Self:
+        numbers = np.array([term[1:] for term in terms], float).reshape(-1, 2)
+        return cls(tuple(term.name for term in terms), *numbers.T)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """For patients x terms."""
@@ -39,7 +53,8 @@ class Terms:
 
 @dataclass(frozen=True)
 class LinearModel:
-    """score = ``intercept`` + the clinical terms + the features' terms: a log hazard ratio, or log odds."""
+    """score = ``intercept`` + the clinical terms + the features' terms: a log hazard ratio, log odds, or the log
+    hazard ratio of treatment against control."""
 
     intercept: float
     covariates: tuple[Covariate, ...]

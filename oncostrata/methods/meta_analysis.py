@@ -1,4 +1,4 @@
-"""Random-effects meta-analysis by REML with Hartung and Knapp's interval, as R's ``metafor::rma(test = "knha")``."""
+"""Random-effects meta-analysis by REML with Hartung and Knapp's interval, as R's ``metafor::rma(test = "adhoc")``."""
 
 from dataclasses import dataclass
 from math import nan
@@ -13,7 +13,7 @@ from oncostrata._support.errors import listed, refuse
 
 @dataclass(frozen=True)
 class MetaAnalysis:
-    """The mean effect with its 95% interval. One study keeps its own normal interval, and has no heterogeneity."""
+    """The mean effect with its interval. One study keeps its own normal interval, and has no heterogeneity."""
 
     estimate: float
     standard_error: float
@@ -30,12 +30,12 @@ class MetaAnalysis:
     """Cochran's statistic for heterogeneity."""
     q_p: float = nan
     prediction_lower: float = nan
-    """With ``prediction_upper``, the 95% interval for the true effect in a new study."""
+    """With ``prediction_upper``, the interval for the true effect in a new study."""
     prediction_upper: float = nan
 
 
-def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike) -> MetaAnalysis:
-    """Combine independent studies' estimates of one effect."""
+def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike, alpha: float = 0.05) -> MetaAnalysis:
+    """Combine independent studies' estimates of one effect, with intervals of the level 1 - ``alpha``."""
     effects, errors = np.asarray(estimates, float), np.asarray(standard_errors, float)
     if effects.ndim != 1 or effects.shape != errors.shape or not effects.size:
         raise refuse(
@@ -49,7 +49,7 @@ def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike) -> MetaAnaly
         )
     if len(effects) == 1:
         estimate, error = effects.item(), errors.item()
-        margin, p = float(ndtri(0.975)) * error, 2 * float(ndtr(-abs(estimate) / error))
+        margin, p = float(ndtri(1 - alpha / 2)) * error, 2 * float(ndtr(-abs(estimate) / error))
         return MetaAnalysis(estimate, error, estimate - margin, estimate + margin, p, np.ones(1))
 
     variances, freedom = errors**2, len(effects) - 1
@@ -57,7 +57,9 @@ def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike) -> MetaAnaly
     weights, fixed = 1 / (variances + tau_squared), 1 / variances
     estimate = float(np.average(effects, weights=weights))
     error = float(np.sqrt(np.average((effects - estimate) ** 2, weights=weights) / freedom))
-    quantile = float(stdtrit(freedom, 0.975))
+    # Studies that happen to agree closely say no more than their patients do.
+    error = max(error, float(weights.sum() ** -0.5))
+    quantile = float(stdtrit(freedom, 1 - alpha / 2))
     reach = quantile * float(np.sqrt(error**2 + tau_squared))
     q = float(fixed @ (effects - np.average(effects, weights=fixed)) ** 2)
     typical_variance = float(freedom / (fixed.sum() - fixed @ fixed / fixed.sum()))
@@ -66,8 +68,7 @@ def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike) -> MetaAnaly
         standard_error=error,
         lower=estimate - quantile * error,
         upper=estimate + quantile * error,
-        # Identical estimates leave Hartung and Knapp's error at zero, and nothing to test with.
-        p=2 * float(stdtr(freedom, -abs(estimate) / error)) if np.ptp(effects) else nan,
+        p=2 * float(stdtr(freedom, -abs(estimate) / error)),
         weights=weights / weights.sum(),
         tau_squared=tau_squared,
         i_squared=tau_squared / (tau_squared + typical_variance),

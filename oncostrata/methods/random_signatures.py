@@ -7,8 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from oncostrata.methods.coexpression.scores import Adjustment
-from oncostrata.methods.outcomes import Contributions
+from oncostrata.methods.contributions import Adjustment, Contributions
 
 DRAWS = 1_000
 FEWEST_SETS = 20

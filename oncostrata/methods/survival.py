@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.exceptions import ConvergenceError, StatisticalWarning
-from lifelines.statistics import logrank_test, proportional_hazard_test
-from scipy.special import ndtr, ndtri
+from lifelines.statistics import proportional_hazard_test
+from scipy.special import chdtrc, ndtr, ndtri
 
 from oncostrata.methods.cox_regression import cox_regression
+from oncostrata.methods.folds import rows_of_each
+from oncostrata.methods.measures.risk_sets import risk_sets
+from oncostrata.methods.outcomes import Survival
 
 _TIGHT = {"precision": 1e-10, "r_precision": 1e-14}
 
@@ -30,16 +33,27 @@ class Comparison:
     log_rank_p: float = np.nan
 
 
-def compare(time: np.ndarray, event: np.ndarray, group: np.ndarray) -> Comparison:
-    """The hazard ratio (Efron's ties, 95% interval) and log-rank test; not estimable if a side has no events."""
+def compare(outcome: Survival, group: np.ndarray) -> Comparison:
+    """The hazard ratio with its 95% interval, and the log-rank test, within batches and without the covariates."""
+    event = outcome.event
     counts = (int(group.sum()), int(event[group].sum()), int((~group).sum()), int(event[~group].sum()))
     if not (counts[1] and counts[3]):
         return Comparison(*counts)
-    log_rank_p = float(logrank_test(time[group], time[~group], event[group], event[~group]).p_value)
-    fit = cox_regression(group[:, None].astype(float), time, event)
+    fit = outcome.regress(group[:, None].astype(float))
     coefficient, error = fit.coefficients[0], fit.standard_errors[0]
     wald_p = float(2 * ndtr(-abs(coefficient / error)))
-    return Comparison(*counts, *ratio_interval(coefficient, error), wald_p, log_rank_p)
+    return Comparison(*counts, *ratio_interval(coefficient, error), wald_p, _log_rank_p(outcome, group))
+
+
+def _log_rank_p(outcome: Survival, group: np.ndarray) -> float:
+    excess, variance = float(outcome.event[group].sum()), 0.0
+    for rows in rows_of_each(outcome.design.batch_numbers):
+        time, event = outcome.time[rows], outcome.event[rows]
+        _, events, at_risk = risk_sets(time, event, np.ones(len(rows)))
+        shares = risk_sets(time, event, group[rows].astype(float))[2] / at_risk
+        excess -= events @ shares
+        variance += events * shares * (1 - shares) @ ((at_risk - events) / np.maximum(at_risk - 1, 1))
+    return float(chdtrc(1, excess**2 / variance)) if variance else np.nan
 
 
 def ratio_interval(coefficient: float, standard_error: float) -> tuple[float, float, float]:

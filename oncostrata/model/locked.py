@@ -107,7 +107,7 @@ class LockedModel:
         tables = {}
         for name, locked in self.analyses.items():
             withheld = imputed.loc[(imputed["analysis"] == name) & ~imputed["scored"], "sample"]
-            scorable = scoring.scorable(name, patients, self.training.spec.model_covariates)
+            scorable = scoring.scorable(name, locked, patients, self.training.spec.model_covariates)
             tables[name] = scoring.score(
                 name, locked, self.version, matrix, scorable[~scorable["sample"].isin(withheld)]
             )
@@ -175,7 +175,9 @@ class LockedModel:
             columns = [spec.clinical.sample, *(spec.clinical.covariates[name].column for name in needed)]
             remedy = f"Add --clinical SHEET, with the columns {listed(columns)}"
             raise refuse("The model uses clinical covariates", remedy)
-        return with_covariates(samples, sheet, spec.clinical, needed)
+        with_them = (name for name in self.analyses if plugins.ANALYSES[name].uses_covariates)
+        imputes = all(scoring.imputes_covariates(name, self.analyses[name]) for name in with_them)
+        return with_covariates(samples, sheet, spec.clinical, [] if imputes else needed)
 
     def _score_batch(
         self, batch: Normalized, patients: pd.DataFrame, pipeline: Pipeline
@@ -203,6 +205,7 @@ class LockedModel:
             present = marker_ranges[marker_ranges["marker"].isin(matrix.index)]
             flags = cautions.outlying_covariates(matrix.T.reset_index(names="sample"), present)
         doubts = [flags, cautions.worth_a_remark(scores.imputed)]
+        doubts.append(cautions.missing_covariates(patients, self.training.spec.model_covariates))
         if ranges is not None:
             doubts.append(cautions.outlying_covariates(patients, ranges))
         withheld = scores.imputed[~scores.imputed["scored"]]

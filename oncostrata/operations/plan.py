@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oncostrata._support.errors import refuse
 from oncostrata.assets.engine.freshness import Freshness
-from oncostrata.assets.shared.planning import PLAN_READS, analyses_to_plan, plan_cohort
+from oncostrata.assets.shared.planning import analyses_to_plan, plan_cohort
 from oncostrata.evaluation.planning import Plan, require_plannable
 from oncostrata.operations.outputs import require_safe_output
 from oncostrata.operations.run import Execute, Failures
@@ -45,7 +45,11 @@ def plan_power(
     if output.suffix.lower() not in (".html", ".htm"):
         raise refuse("The plan is a web page", "Give -o a name that ends in .html", file=output)
 
-    runs = [run for asset in PLAN_READS for run in Freshness(study, store).plan([cohort.name], until=asset)]
+    runs = [
+        run
+        for asset in ("clinical_table", "normalized_matrix")
+        for run in Freshness(study, store).plan([cohort.name], until=asset)
+    ]
     if runs and (failures := execute(study, store, runs, [])):
         return PowerPlans({}, output, failures)
     plans = {each: plan_cohort(study, store, cohort, each, effect=effect, patients=patients) for each in analyses}

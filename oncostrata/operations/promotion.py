@@ -15,6 +15,10 @@ def promote(
     registry = Registry(store, cohort)
     entry = registry.promote(version, reason=reason, who=who, unvalidated=unvalidated)
     told = f"Model {entry.version} of {cohort} is now in use" + (", unvalidated." if entry.unvalidated else ".")
+    standing = registry.standing(entry.version)
+    told += "".join(f"\n{name}: {evidence.sentence}" for name, evidence in standing.external.items())
+    if not standing.external and not entry.unvalidated:
+        told += f" It is {standing.validation}."
     expected = [*study.validators(cohort), *study.broken_validators(cohort)]
     if awaited := [name for name in expected if name not in registry.verdicts(entry.version)]:
         told += f"\nWarning: it has no verdict from {listed(awaited)}. `oncostrata run` validates the newest model."

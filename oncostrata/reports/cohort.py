@@ -79,10 +79,18 @@ def _quality(content: ReportContent) -> dict[str, Any]:
     if shift is not None:
         shift = shift.sort_values("Shift (SD)", key=abs, ascending=False, kind="stable").head(_MOST_SHIFTED)
     confounding = _headed(
-        content.confounding, outcome="Outcome", factor="Against", p="p", strength="Strength", confounded="Confounded"
+        content.confounding,
+        factor="Grouping",
+        outcome="Against",
+        p="p",
+        strength="Strength",
+        features_p="p against the features",
+        adjusted="Adjusted for",
     )
     if confounding is not None:
-        confounding["p"] = confounding["p"].map(kit.p_value)
+        for column in ("p", "p against the features"):
+            confounding[column] = confounding[column].map(kit.p_value)
+        confounding = confounding.drop_duplicates()
     return {
         "plots": _plots(content),
         "flags": flags,
@@ -129,6 +137,4 @@ def _methods(content: ReportContent) -> str:
             f"Each feature was shifted to its training mean{spread}, without regard to outcomes, before scoring."
         )
     sentences += [part.sections.methods for part in content.analyses]
-    if content.analyses:
-        sentences.append("No missing clinical value was imputed.")
     return " ".join(filter(None, sentences))

@@ -8,9 +8,8 @@ from typing import Literal
 
 import pandas as pd
 
-from oncostrata.evaluation.readings import Reading
 from oncostrata.evaluation.verdicts import Verdict
-from oncostrata.reports.external import ExternalEvidence
+from oncostrata.reports.external import Validators
 from oncostrata.reports.genes import GeneContent
 from oncostrata.reports.kit import Sections
 from oncostrata.study import plugins
@@ -41,7 +40,8 @@ class AnalysisPart:
     patients_used: int
     exclusions: pd.DataFrame | None = None
     """``sample``, ``reason``: the cohort's patients that this analysis could not use."""
-    reading: Reading | None = None
+    adjustments: str = field(default="", kw_only=True)
+    """What the verdict was adjusted for, and whom it leaves out."""
     markers: str = field(default="", kw_only=True)
     """The section on each marker by itself, where the features are a few markers."""
 
@@ -89,7 +89,7 @@ class ReportContent:
     model_version: str | None = None
     validation: str = ""
     """Of a training cohort's model: such as "validated internally only"."""
-    external: ExternalEvidence | None = None
+    external: Validators | None = None
     comparison: pd.DataFrame | None = None
     """The new model against the promoted one; shown as it is."""
     promoted_version: str | None = None

@@ -23,20 +23,20 @@ def forest_plot(
     *,
     label: str,
     weights: ArrayLike | None = None,
-    combined: bool = False,
+    combined: int = 0,
     prediction: tuple[float, float] | None = None,
 ) -> Figure:
     """From log ratios; a line without an estimate stays empty. A square's area follows its weight, from 0 to 1.
 
-    If ``combined``, the last line is a diamond, with the ``prediction`` interval dashed.
+    The last ``combined`` lines are diamonds, and the very last has the ``prediction`` interval dashed.
     """
     figure = kit.new_figure(7, 0.9 + 0.3 * len(names))
     plot, ink = figure.subplots(), kit.LINES[0]["color"]
     ratios = _shown(np.column_stack([estimates, lowers, uppers]))
     sizes = np.full(len(names), 6.0) if weights is None else 3 + 7 * np.sqrt(np.nan_to_num(weights))
     for height, (estimate, lower, upper) in enumerate(ratios):
-        if combined and height == len(names) - 1:
-            if prediction:
+        if height >= len(names) - combined:
+            if prediction and height == len(names) - 1:
                 plot.plot(_shown(prediction), [height] * 2, linewidth=1, **kit.LINES[1])
             corners = height + np.array([0, 0.3, 0, -0.3])
             plot.fill([lower, estimate, upper, estimate], corners, color=kit.LINES[1]["color"])

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from oncostrata.evaluation.discovery import StoredDiscovery
-from oncostrata.evaluation.score_test import DRAWS
+from oncostrata.evaluation.score_test import DRAWS, FURTHER_ROUNDS
 from oncostrata.reports.exhibits import with_table
 from oncostrata.reports.kit import LINES, new_figure, p_value, render
 from oncostrata.reports.plots import against_repeats, bin_edges
@@ -56,6 +56,9 @@ def score_test_figure(discovery: StoredDiscovery) -> Figure:
 def score_test_basis(discovery: StoredDiscovery) -> str:
     """For `Verdict.basis`, after words such as "The score test in 100 patients"."""
     test = f"p = {p_value(discovery.score_test_p)} against {len(discovery.draws)} draws"
+    if discovery.refined:
+        draws = (1 + FURTHER_ROUNDS) * len(discovery.draws)
+        test = f"p = {p_value(discovery.score_test_p)}, the upper limit that {draws:,} draws give so close to 0.05"
     if discovery.right_way:
         return f"{test}, and the effect in nested cross-validation points the right way."
     return f"{test}. Nested cross-validation shows no effect that points the right way, so p is taken as 1."

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from oncostrata.evaluation.design import POWER, wald_patients, wald_power
 from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, MOST_FEATURES, TRIALS
 from oncostrata.evaluation.planning import SIMULATIONS, Plan
-from oncostrata.evaluation.readings import as_ratio, per_deviation
+from oncostrata.evaluation.totals import POWER, wald_patients, wald_power
+from oncostrata.evaluation.verdicts import as_ratio, per_deviation
 from oncostrata.reports import kit
 from oncostrata.study import plugins
 
@@ -31,13 +31,13 @@ def plan_page(cohort: str, plans: Mapping[str, Plan], *, simulated: bool) -> str
 
 
 def premises(plan: Plan) -> str:
-    design = plan.design
-    outcome = "in the positive class" if design.endpoint == "labels" else "with an event"
-    arms = f", {design.treated_share:.0%} treated" * (design.endpoint == "benefit")
+    totals = plan.totals
+    outcome = "in the positive class" if totals.endpoint == "labels" else "with an event"
+    arms = f", {totals.treated_share:.0%} treated" * (totals.endpoint == "benefit")
     return (
-        f"The cohort has {design.patients:,} patients ({design.event_share:.0%} {outcome}{arms}) and "
+        f"The cohort has {totals.patients:,} patients ({totals.event_share:.0%} {outcome}{arms}) and "
         f"{kit.counted(plan.features, 'feature')}. Power is for an effect of {plan.effect:.3g}, which is "
-        f"{per_deviation(design.ratio, plan.effect)}, at the level {plan.standard.alpha:g}."
+        f"{per_deviation(totals.ratio, plan.effect)}, at the level {plan.alpha:g}."
     )
 
 
@@ -49,7 +49,7 @@ def answer(plan: Plan) -> str:
         discovery = f"at most {sizes.min():,}"
     else:
         discovery = f"between {fewer.max():,} and {sizes[enough].min():,}"
-    validation = wald_patients(plan.effect, plan.design, plan.standard.alpha)
+    validation = wald_patients(plan.effect, plan.totals, plan.alpha)
     return f"For {POWER:.0%} power, a discovery needs {discovery} patients, and a validation {validation:,}."
 
 
@@ -67,24 +67,24 @@ def notes(plan: Plan) -> list[str]:
         f"Discovery power is that of the score test, in {SIMULATIONS * TRIALS:,} simulated studies with the effect "
         "planted in a random feature and its 19 nearest."
     )
-    if terms := plan.design.covariate_terms:
+    if terms := plan.totals.covariate_terms:
         discovery += f" Each study adjusted for {kit.counted(terms, 'covariate term')}, unrelated to the outcome."
     if plan.features > MOST_FEATURES:
         discovery += f" A weighted sample of {MOST_FEATURES:,} features stood for all."
-    if plan.table["patients"].max() > plan.design.patients:
-        discovery += f" Studies of more than {plan.design.patients:,} were drawn from a Gaussian fit to the cohort."
+    if plan.table["patients"].max() > plan.totals.patients:
+        discovery += f" Studies of more than {plan.totals.patients:,} were drawn from a Gaussian fit to the cohort."
     other_test = {
         "score test": "",
         "Wald test": "This analysis is of a given signature, so the validation power applies to it from the start.",
     }.get(
-        plan.standard.test,
-        f"This analysis is set to train a learner that is judged by the {plan.standard.test} instead, which may have "
+        plan.test,
+        f"This analysis is set to train a learner that is judged by the {plan.test} instead, which may have "
         "less power.",
     )
     return [
-        f"The last two columns give the {plan.design.ratio} that would be found four times in five.",
+        f"The last two columns give the {plan.totals.ratio} that would be found four times in five.",
         f"{discovery} {other_test}".strip(),
-        "Validation power is that of the one-sided Wald test of a locked model whose own score has the effect. A "
+        "Validation power is that of the Wald test of a locked model whose own score has the effect. A "
         "trained score has less of it than the true signal has.",
     ]
 
@@ -92,11 +92,11 @@ def notes(plan: Plan) -> list[str]:
 def power_figure(plan: Plan) -> Figure:
     figure, table = kit.new_figure(7, 3), plan.table
     axes = figure.add_subplot(xlabel="Patients", ylabel="Power", ylim=(0, 1.03))
-    sizes = np.linspace(1, max(table["patients"].max(), plan.design.patients), 200).round().astype(int)
-    validation = [wald_power(plan.effect, plan.design.standard_error(size), plan.standard.alpha) for size in sizes]
+    sizes = np.linspace(1, max(table["patients"].max(), plan.totals.patients), 200).round().astype(int)
+    validation = [wald_power(plan.effect, plan.totals.standard_error(size), plan.alpha) for size in sizes]
     axes.plot(table["patients"], table["discovery_power"], marker="o", label="Discovery", **kit.LINES[0])
     axes.plot(sizes, validation, label="Validation", **kit.LINES[1])
-    axes.axvline(plan.design.patients, label="This cohort", **kit.LINES[2])
+    axes.axvline(plan.totals.patients, label="This cohort", **kit.LINES[2])
     axes.axhline(POWER, color="0.75", linewidth=0.8, zorder=0)
     axes.set_xlim(left=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -72,8 +72,9 @@ def _heeding_barcodes(cohort: Cohort, rows: Rows, arrays: list[Array]) -> Sample
     as_written = _with_sheet(cohort, rows, arrays)
     if not (mixture := barcode_mixture(as_written.samples["sample"])):
         return as_written
-    if "match" in rows.spec.model_fields_set:
-        note = f"{mixture}. Each sample counts as a patient; `match: tcga` takes one primary tumour for each."
+    if "match" in rows.spec.model_fields_set or rows.spec.patient:
+        note = f"{mixture}. A patient's samples with the same outcome count once, whatever their tissue; "
+        note += "`match: tcga` takes one primary tumour for each."
         return replace(as_written, notes=[*as_written.notes, note])
     if rows.spec.label:
         # The label may be the tissue itself, as when tumours are to be told from normal tissue.

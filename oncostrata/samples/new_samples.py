@@ -111,11 +111,15 @@ def _pair_with_rows(
 
 
 def with_covariates(samples: pd.DataFrame, sheet: Path, clinical: ClinicalSpec, needed: list[str]) -> pd.DataFrame:
-    patients = samples[["sample"]].merge(code_covariates(sheet, clinical), on="sample", how="left")
-    if incomplete := list(patients.loc[patients[needed].isna().any(axis=1), "sample"]):
-        cause = f"The sheet has no row, or no value of one of {listed(needed)}, for {listed(incomplete)}"
-        remedy = "A missing covariate is never imputed: complete it, or leave the sample out"
+    """Each sample must have a row, with a value of each covariate that is ``needed``."""
+    rows = code_covariates(sheet, clinical)
+    patients = samples[["sample"]].merge(rows, on="sample", how="left")
+    if absent := list(patients.loc[~patients["sample"].isin(rows["sample"]), "sample"]):
+        remedy = "Add it, or leave the sample out"
         if clinical.samples:
             remedy += ". If the row is there, name the sheet that links samples to patients with --samples"
-        raise refuse(cause, remedy, file=sheet)
+        raise refuse(f"The sheet has no row for {listed(absent)}", remedy, file=sheet)
+    if incomplete := list(patients.loc[patients[needed].isna().any(axis=1), "sample"]):
+        cause = f"The sheet has no value of one of {listed(needed)} for {listed(incomplete)}"
+        raise refuse(cause, "This model cannot impute a covariate: complete it, or leave the sample out", file=sheet)
     return patients

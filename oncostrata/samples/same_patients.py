@@ -6,6 +6,7 @@ from scipy.special import bdtrc
 
 from oncostrata.clinical.barcodes import patient_of
 from oncostrata.methods.quality.identical_rows import shared_rows
+from oncostrata.study.settings.clinical import DESIGN_COLUMNS
 
 _MOST_CHANCE = 0.001
 _TIMES_CHANCE = 4
@@ -21,7 +22,7 @@ def same_patients(ours: pd.DataFrame, theirs: pd.DataFrame) -> list[str]:
     even where a sheet has rounded an age or updated a follow-up. Under other ids, the rows themselves must be equal.
     """
     first, second = (
-        table.drop(columns="batch", errors="ignore")
+        table.drop(columns=DESIGN_COLUMNS, errors="ignore")
         .assign(sample=table["sample"].map(patient_of))
         .drop_duplicates("sample")
         .set_index("sample")

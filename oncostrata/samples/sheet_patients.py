@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata._support.errors import Problem, listed, refuse
+from oncostrata._support.errors import listed, refuse
 from oncostrata.assays.base import sheet_assay
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.samples.same_patients import same_patients, same_rows
 from oncostrata.study.folder import Cohort
+from oncostrata.study.settings.clinical import DESIGN_COLUMNS
 from oncostrata.study.settings.cohort import ClinicalSpec, CohortFile
 from oncostrata.study.settings.data import DataSpec, SheetSource
 
@@ -41,21 +42,10 @@ def list_new_patients(files: Sequence[Path], data: DataSpec) -> pd.DataFrame:
     return patients.assign(source=patients["sample"])
 
 
-def patients_in_both(cohort: Cohort, training: Cohort) -> list[Problem]:
-    """A problem if a validator has patients of its training cohort."""
-    both = shared_sheet_patients(cohort, training)
-    cause = f"The training cohort {training.name!r} also has {len(both)} of these patients: {listed(both, len(both))}"
-    remedy = (
-        "A model is validated on patients that it never saw: split them with `only` or `exclude`. "
-        "If these are other people with the same id and row, give them other ids"
-    )
-    return [Problem(cause, remedy, cohort.path, "validates")] if both else []
-
-
 def shared_sheet_patients(cohort: Cohort, other: Cohort) -> list[str]:
     """Those on the same line of one sheet, or whom their rows or their markers alone show to be in both cohorts."""
     (our_markers, ours), (their_markers, theirs) = _patients(cohort), _patients(other)
-    if _sheet(cohort) == _sheet(other) and len(same_lines := ours["sample"][ours.index.isin(theirs.index)]):
+    if sheet_of(cohort) == sheet_of(other) and len(same_lines := ours["sample"][ours.index.isin(theirs.index)]):
         return list(same_lines)
     found = set(same_patients(ours, theirs))
     if same_rows(ours.set_index("sample"), theirs.set_index("sample")):
@@ -66,7 +56,7 @@ def shared_sheet_patients(cohort: Cohort, other: Cohort) -> list[str]:
     return [sample for sample in ours["sample"] if sample in found]
 
 
-def _sheet(cohort: Cohort) -> tuple[Path, str | None]:
+def sheet_of(cohort: Cohort) -> tuple[Path, str | None]:
     assert cohort.spec.clinical is not None
     return cohort.resolve(cohort.spec.clinical.file).resolve(), cohort.spec.clinical.worksheet
 
@@ -74,6 +64,6 @@ def _sheet(cohort: Cohort) -> tuple[Path, str | None]:
 def _patients(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     """By line of the sheet, for each patient who has every marker: the id and markers, then the clinical values too."""
     data = cohort.spec.data
-    markers = sheet_assay(data.kind).read_markers(_sheet(cohort)[0], data)[0].dropna()
-    clinical = code_clinical(cohort).patients.drop(columns="batch", errors="ignore")
+    markers = sheet_assay(data.kind).read_markers(sheet_of(cohort)[0], data)[0].dropna()
+    clinical = code_clinical(cohort).patients.drop(columns=DESIGN_COLUMNS, errors="ignore")
     return markers, markers.join(clinical.set_index("sample"), on="sample")

@@ -8,9 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, exprel
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.coexpression.dictionary import standardise
-from oncostrata.methods.outcomes import Labels, Survival
-from oncostrata.methods.treatment_benefit.arrays import Patients
+from oncostrata.methods.contributions import standardise
+from oncostrata.methods.outcomes import Benefit, Labels, Survival
 
 Endpoint = Literal["survival", "labels", "benefit"]
 
@@ -50,7 +49,7 @@ class Background:
 
 @dataclass(frozen=True)
 class Planted:
-    outcome: Survival | Labels | Patients
+    outcome: Survival | Labels | Benefit
     signal: np.ndarray
     """The true score, with mean 0 and variance 1."""
 
@@ -72,7 +71,7 @@ def plant(
     else:
         treated = rng.random(patients) < background.propensity
     time, event = draw_survival(background.risk + (treated - 0.5) * (background.treatment_effect + effect), share, rng)
-    return Planted(Patients(time, event, treated, clinical, background.propensity is not None), signal)
+    return Planted(Benefit(Survival(time, event, clinical), treated, background.propensity is not None), signal)
 
 
 def draw_signal(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from oncostrata.methods.coexpression.dictionary import standardise
-from oncostrata.methods.treatment_benefit.arrays import Patients
+from oncostrata.methods.outcomes import Benefit, Survival
 from oncostrata.simulation.planted import Background, Planted, Planting, draw_signal, plant
 from oncostrata.simulation.trial import simulate_trial
 
@@ -52,7 +52,8 @@ def draw_study(scenario: Scenario, seed: int, matrix: np.ndarray | None = None) 
         features = trial.matrix.to_numpy().T
         if planting.endpoint == "benefit":
             # The trial's own outcomes follow its hidden modules, which the genes measure with error.
-            patients = Patients.from_table(table, clinical, observational=scenario.observational)
+            survival = Survival(table["time_years"].to_numpy(), table["event"].to_numpy(dtype=bool), clinical)
+            patients = Benefit(survival, table["treated"].to_numpy(dtype=bool), scenario.observational)
             return features, Planted(patients, standardise(-trial.benefits.to_numpy()[None])[0][0])
 
     age, stage = clinical[:, 0] - 62, clinical[:, 2] - 0.45

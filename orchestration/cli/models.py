@@ -27,8 +27,11 @@ def models(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
         say(name)
         for model in registry.models():
             version = model.record.version
+            standing = registry.standing(version)
             in_use = "  promoted" if promotion and promotion.version == version else ""
-            say(f"  {version}  trained {_time(model.record.created)}{in_use}  {registry.validation(version)}")
+            say(f"  {version}  trained {_time(model.record.created)}{in_use}  {standing.validation}")
+            for analysis, evidence in standing.external.items():
+                say(f"    external evidence, {analysis}: {evidence.sentence}")
             if note := registry.erasure_note(version):
                 say(f"    {note}")
             for cohort, entry in registry.verdicts(version).items():
@@ -53,7 +56,7 @@ def promote(
     version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="By default the newest.")] = None,
     reason: Annotated[str, typer.Option(help="Why, for the record.")] = "",
     who: Annotated[str, typer.Option(help="By default your login name.")] = "",
-    unvalidated: Annotated[bool, typer.Option("--unvalidated", help="Even without a positive verdict.")] = False,
+    unvalidated: Annotated[bool, typer.Option("--unvalidated", help="Even if it is not validated.")] = False,
     study: StudyOption = Path(),
 ) -> None:
     """Choose the model in use. Promoting an older version is the rollback."""

@@ -13,8 +13,9 @@ from oncostrata.resources.erasures import admitted
 from oncostrata.resources.lineage.chain import REPORTS, Chain
 from oncostrata.resources.lineage.findings import BROKEN, Finding, Hashes, State
 from oncostrata.resources.lineage.samples import sample_names
+from oncostrata.resources.model_log import LogEntry
 from oncostrata.resources.records import FileEntry, InputVersion, Record, now
-from oncostrata.resources.registry import MODEL, LogEntry, Registry
+from oncostrata.resources.registry import MODEL, Registry
 from oncostrata.resources.store import MANIFEST, Store
 from oncostrata.study.folder import cohort_path
 

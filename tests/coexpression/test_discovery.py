@@ -8,26 +8,21 @@ import pytest
 
 from oncostrata.evaluation.discovery import GROUPED_FEATURES, StoredDiscovery, discover, discovery_tables
 from oncostrata.evaluation.linear import LinearScheme
-from oncostrata.methods.coexpression import build_dictionary
+from oncostrata.methods.learners import Learner
+from oncostrata.methods.linear_fit import GeneWeights, LinearFit
 from oncostrata.methods.outcomes import Labels
 from oncostrata.reports.gene_groups import score_test_basis, score_test_section
 
 
 @dataclass
-class FirstFeature:
-    """A learner, and its fit, that gives the first feature a fixed weight."""
+class FirstFeature(Learner):
+    """It gives the first feature a fixed weight."""
 
     weight: float
-    used = np.array([0])
 
-    def fit(self, features, outcome, *, seed):
-        return self
-
-    def score_parts(self, features, clinical):
-        return np.zeros(len(clinical)), self.weight * features.features(self.used)[:, 0]
-
-    def effect(self, feature_score, outcome):
-        return outcome.effect(feature_score)
+    def learn(self, features, outcome, *, seed, executor):
+        genes = GeneWeights(np.array([0]), np.zeros(1), np.array([self.weight]), 1.0)
+        return LinearFit.beside(genes, features, outcome)
 
 
 def run(weight, noise=1.0):
@@ -36,7 +31,7 @@ def run(weight, noise=1.0):
     values[:, :6] = (0.4 * values[:, :6] + factor[:, None]) * [1, 1, 1, 1, -1, -1]
     outcome = Labels(values[:, 0] + noise * rng.normal(size=150) > 0, np.empty((150, 0)))
     scheme = LinearScheme(FirstFeature(weight), 5, 2)
-    found = discover(build_dictionary(values), outcome, outcome.contributions(), scheme, seed=0)
+    found = discover(values, outcome, scheme, seed=0)
     tables = discovery_tables("any", found, pd.DataFrame(values.T).rename(index="f{}".format))
     return StoredDiscovery.read("any", {f"cross_validation/{name}": table for name, table in tables.items()})
 

@@ -9,14 +9,16 @@ from scipy.special import expit
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import score_test
-from oncostrata.methods.coexpression import build_dictionary, coexpressed_groups, fit_coexpression
+from oncostrata.methods.coexpression import (
+    build_dictionary,
+    coexpressed_groups,
+    feature_contributions,
+    fit_coexpression,
+)
 from oncostrata.methods.coexpression.components import principal_components
-from oncostrata.methods.coexpression.scores import Adjustment
 from oncostrata.methods.coexpression.weights import weigh
-from oncostrata.methods.outcomes import Labels, Survival
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.coexpression import fit_benefit
-from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
+from oncostrata.methods.contributions import Adjustment
+from oncostrata.methods.outcomes import Benefit, Labels, Survival
 
 KINDS = ["survival", "labels", "benefit", "observational"]
 
@@ -37,18 +39,24 @@ def simulate(kind, seed, patients=400, genes=60, effect=1.0):
     time, event = lifetime.clip(max=2), lifetime < 2
     if kind == "survival":
         return features, Survival(time, event, clinical), signal
-    return features, Patients(time, event, treated, clinical, kind == "observational"), signal
+    return features, Benefit(Survival(time, event, clinical), treated, kind == "observational"), signal
+
+
+def marked(outcome, marks):
+    if isinstance(outcome, Benefit):
+        return replace(outcome, survival=marked(outcome.survival, marks))
+    return (
+        Labels(marks, outcome.design) if isinstance(outcome, Labels) else Survival(outcome.time, marks, outcome.design)
+    )
 
 
 def fit(features, outcome, executor=SERIAL):
-    learner = fit_benefit if isinstance(outcome, Patients) else fit_coexpression
-    return learner(features, outcome, seed=0, executor=executor)
+    return fit_coexpression(features, outcome, seed=0, executor=executor)
 
 
 def run_test(features, outcome, executor=SERIAL, **options):
     dictionary = build_dictionary(features, executor=executor)
-    benefit = isinstance(outcome, Patients)
-    contributions = benefit_contributions(dictionary, outcome, seed=0) if benefit else outcome.contributions()
+    contributions = feature_contributions(dictionary, outcome, seed=0)
     return score_test(dictionary, contributions, **({"seed": 0} | options), executor=executor)
 
 
@@ -60,14 +68,12 @@ def test_planted_effects_are_recovered(kind):
     assert np.corrcoef(model.genes.part(features), signal)[0, 1] > 0.95
     assert model.genes.slope == pytest.approx(1, abs=0.2)
     assert_allclose([model.genes.score(features).mean(), model.genes.score(features).std()], [0, 1], atol=1e-9)
-    if isinstance(outcome, Patients):
-        assert_allclose(model.score(features, outcome.clinical).mean(), -0.4, atol=0.15)
-        assert_allclose([*model.clinical_coefficients, model.feature_main_effect], 0, atol=0.15)
-        assert np.polyfit(outcome.clinical[:, 0], model.prognosis(features, outcome.clinical), 1)[0] == pytest.approx(
-            0.5, abs=0.1
-        )
+    if isinstance(outcome, Benefit):
+        assert_allclose(model.linear_predictor(features, outcome.clinical).mean(), -0.4, atol=0.15)
+        assert_allclose([*model.covariates.coefficients, model.covariates.main_effects[0]], 0, atol=0.15)
+        assert model.covariates.main_effects[1] == pytest.approx(0.5, abs=0.1)
     else:
-        assert_allclose(model.clinical_coefficients, 0.5, atol=0.15)
+        assert_allclose(model.covariates.coefficients, 0.5, atol=0.15)
         assert_allclose(model.linear_predictor(features, outcome.clinical).mean(), -(kind == "labels"), atol=0.15)
 
 
@@ -186,7 +192,7 @@ def test_a_few_markers_beside_useless_ones(kind, genes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_to_learn_from(kind):
     features, outcome, _ = simulate(kind, 9, 40)
-    without_events = replace(outcome, **{"label" if kind == "labels" else "event": np.zeros(40, dtype=bool)})
+    without_events = marked(outcome, np.zeros(40, dtype=bool))
     for case in ((features[:, :0], outcome), (np.full((40, 3), 0.1), outcome), (features, without_events)):
         assert run_test(*case).p == 1
         assert not fit(*case).genes.score(case[0]).any()
@@ -196,9 +202,9 @@ def test_nothing_to_learn_from(kind):
 @pytest.mark.parametrize(("patients", "events"), [(4, 2), (9, 3), (60, 1), (60, 2)])
 def test_few_events_give_finite_results(kind, patients, events):
     features, outcome, _ = simulate(kind, 10, patients, effect=0)
-    outcome = replace(outcome, **{"label" if kind == "labels" else "event": np.arange(patients) < events})
+    outcome = marked(outcome, np.arange(patients) < events)
     model, test = fit(features, outcome), run_test(features, outcome)
-    assert np.isfinite([*model.genes.part(features), *model.clinical_coefficients, *test.z, *test.draws]).all()
+    assert np.isfinite([*model.genes.part(features), *model.covariates.coefficients, *test.z, *test.draws]).all()
     assert 0 < test.p <= 1
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 
 from oncostrata.methods.outcomes import Labels, Survival
 
@@ -28,13 +29,12 @@ def test_effects_and_residuals_equal_r(kind, suffix, terms):
     found = [effect.coefficient, effect.standard_error, effect.lower, effect.upper]
     assert_allclose(found, R[f"{kind}_effect{suffix}"], atol=1e-7)
     assert_allclose(patients.contributions().residuals, R[f"{kind}_residuals{suffix}"], atol=1e-7)
-    assert effect.p + patients.effect(-SCORE).p == pytest.approx(1)
-    assert (effect.p < 0.5) == (effect.coefficient > 0)
+    assert (effect.p, patients.effect(-SCORE).p) == (pytest.approx(2 * norm.sf(found[0] / found[1])), 1)
 
 
 def test_covariates_beside_an_offset_equal_r(kind):
-    intercept, coefficients = outcome(kind).clinical_fit(0.7 * SCORE)
-    assert_allclose([intercept, *coefficients], R[f"{kind}_beside_offset"], atol=1e-7)
+    fit = outcome(kind).fit_beside(0.7 * SCORE)
+    assert_allclose([fit.intercept, *fit.coefficients], R[f"{kind}_beside_offset"], atol=1e-7)
 
 
 def test_redundant_covariates_change_nothing(kind):
@@ -47,7 +47,6 @@ def test_what_is_not_estimable_has_p_one(kind):
     for effect in (
         outcome(kind).effect(np.zeros(len(SCORE))),
         outcome(kind).effect(CLINICAL[:, 0]),
-        outcome(kind).effect(EVENT.astype(float)),
         outcome(kind, event=np.zeros_like(EVENT)).effect(SCORE),
     ):
         assert np.isnan([effect.coefficient, effect.standard_error, effect.lower]).all()

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from oncostrata._support.errors import InputError
 from oncostrata.methods.cox_regression import cox_regression
-from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
 from oncostrata.simulation.planted import Planting, draw_signal, plant
 from oncostrata.simulation.scenarios import Scenario, draw_study
 
@@ -17,7 +16,7 @@ def test_outcomes_have_the_effect_and_shares_asked_for(endpoint):
     outcome = planted.outcome
     if endpoint == "benefit":
         assert outcome.treated.mean() == 0.25
-        effect = estimate_interaction(planted.signal, outcome, 0.05)
+        effect = outcome.effect(planted.signal)
     else:
         effect = outcome.effect(planted.signal)
     assert effect.coefficient == pytest.approx(0.8, abs=3 * effect.standard_error)
@@ -57,4 +56,4 @@ def test_a_confounded_study_treats_stage_two_more_often(matrix):
     planted = draw_study(scenario, 5, matrix)[1]
     patients = planted.outcome
     assert np.corrcoef(patients.treated, patients.clinical[:, 2])[0, 1] > 0.25
-    assert estimate_interaction(planted.signal, patients, 0.05).coefficient == pytest.approx(1, abs=0.2)
+    assert patients.effect(planted.signal).coefficient == pytest.approx(1, abs=0.2)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
-from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path, solver, stratified_folds
+from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path, solver
+from oncostrata.methods.folds import stratified_folds
 from tests.cox_lasso.simulated import patients
 
 
@@ -121,6 +122,6 @@ def test_whole_number_of_folds_follows_seed_and_strata():
 
 @given(st.lists(st.integers(0, 3), min_size=6, max_size=50), st.integers(2, 6))
 def test_stratified_folds_are_balanced(strata, k):
-    folds = stratified_folds(strata, k, np.random.default_rng(0))
+    folds = stratified_folds(np.array(strata), k, np.random.default_rng(0))
     for members in [folds, *(folds[np.equal(strata, stratum)] for stratum in set(strata))]:
         assert np.ptp(np.bincount(members, minlength=k)) <= 1

@@ -34,7 +34,7 @@ def test_hessian_root_is_exact(efron):
     weights[[0, 6]] = 0
     terms, roots = np.zeros((likelihood.N_TERMS, 11)), np.zeros((3, 11))
     terms[likelihood.PREDICTOR] = X @ coefficients
-    outcome = (starts, event[starts[:-1]], efron)
+    outcome = (starts, event[starts[:-1]], starts[:-1] == 0, efron)
     likelihood.half_deviance(terms, weights, outcome)
     likelihood.fill_residuals(terms, weights, outcome)
     likelihood.fill_curvature(terms, starts)

@@ -13,18 +13,7 @@ from oncostrata.clinical.coding import code_clinical
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.matrix.reader import read_matrix
 from oncostrata.study.folder import load_study
-from tests.platform.studies import cli, copied, current, editing, table, update
-
-
-@pytest.fixture
-def fault(shared, tmp_path):
-    def copy(name):
-        study = copied(shared / "faults/inputs" / name, tmp_path / name)
-        for path in (study, *study.rglob("*")):
-            path.chmod(0o700)
-        return study
-
-    return copy
+from tests.platform.studies import cli, current, editing, table, update
 
 
 def metrics(study, cohort):
@@ -48,7 +37,7 @@ def change_column(path, column, change):
 
 
 def test_a_validator_with_ages_in_days_gets_no_figure_until_they_are_years(fault):
-    study = fault("age-in-days-in-validator")
+    study = fault("inputs/age-in-days-in-validator")
     both_ranges = r"The age is on another scale: it lies within \d{5} to \d{5} here, and was within \d\d to \d\d in"
     with pytest.raises(InputError, match=both_ranges):
         update(study)
@@ -64,7 +53,7 @@ def test_a_validator_with_ages_in_days_gets_no_figure_until_they_are_years(fault
 
 
 def test_genes_that_are_constant_in_a_validator_are_not_measured(fault):
-    study = fault("constant-genes-in-validator")
+    study = fault("inputs/constant-genes-in-validator")
     matrix = pd.read_csv(study / "cohorts/valid/matrix.csv", index_col=0)
     constant = set(matrix.index[matrix.nunique(axis=1) == 1])
     with pytest.raises(InputError, match="lacks 6 of the model's 8 features") as refusal:
@@ -78,7 +67,7 @@ def test_genes_that_are_constant_in_a_validator_are_not_measured(fault):
 
 
 def test_a_column_of_ages_in_two_units_is_refused_with_its_lines(fault):
-    study = fault("age-in-two-units")
+    study = fault("inputs/age-in-two-units")
     sheet = study / "cohorts/train/clinical.csv"
     lines = ", ".join(map(str, np.flatnonzero(pd.read_csv(sheet)["age"] < 120) + 2))
     with pytest.raises(InputError, match=f"lines {lines}, column 'age': The values seem to be in two units: 110 lie"):
@@ -90,7 +79,7 @@ def test_a_column_of_ages_in_two_units_is_refused_with_its_lines(fault):
 
 
 def test_cnsr_declared_as_the_event_is_refused(fault):
-    study = fault("cnsr-flipped")
+    study = fault("inputs/cnsr-flipped")
     with pytest.raises(InputError, match="called 'CNSR', 1 or yes means censored"):
         update(study)
     with editing(study, "trial") as cohort:
@@ -102,46 +91,46 @@ def test_cnsr_declared_as_the_event_is_refused(fault):
 
 
 def test_a_signatures_gene_that_became_a_date_is_found(fault):
-    said, _ = checked(fault("date-in-signature"), "c")
+    said, _ = checked(fault("inputs/date-in-signature"), "c")
     assert "turned into dates (1): '9-Sep'. They are taken for 'SEPT9'" in said
     assert "measures every gene of the signature" in said
 
 
 def test_a_marker_in_tertiles_gets_its_report(fault):
-    study = fault("equal-groups")
+    study = fault("inputs/equal-groups")
     cli(study, "run")
     assert "<img" in current(study, "validation_reports", "c").attachment("report.html").read_text()
 
 
 def test_hazard_ratios_weigh_as_their_logarithms(fault):
-    study = fault("hazard-ratios-as-weights")
+    study = fault("inputs/hazard-ratios-as-weights")
     update(study)
     for cohort in ("ratios", "logs"):
         assert metrics(study, cohort)["added_z"] == pytest.approx(3.15, abs=0.01)
 
 
 def test_a_switch_of_isoform_is_no_change_in_the_gene(fault):
-    first, second = normalized(fault("isoform-length"), "c").loc["SWITCH"]
+    first, second = normalized(fault("inputs/isoform-length"), "c").loc["SWITCH"]
     assert first == pytest.approx(second)
 
 
 @pytest.mark.parametrize("cohort", ["genes", "ids"])
 def test_an_empty_second_row_leaves_a_gene_its_value(fault, cohort):
-    study = fault("repeated-gene-rows")
+    study = fault("inputs/repeated-gene-rows")
     assert normalized(study, cohort).loc["AURKA", "P001"] == pytest.approx(6.289, abs=5e-4)
     assert "were summed (2): 'AURKA', 'ESR1'" in checked(study, cohort)[0]
 
 
 @pytest.mark.parametrize(("cohort", "genes", "rows"), [("stringtie", 120, 1), ("na", 100, 20)])
 def test_rows_that_name_no_gene_are_left_out(fault, cohort, genes, rows):
-    said, counts = checked(fault("rows-that-are-no-genes"), cohort)
+    said, counts = checked(fault("inputs/rows-that-are-no-genes"), cohort)
     assert counts["genes"] == genes
     assert f"Rows that name no gene were left out ({rows})" in said
 
 
 @pytest.mark.parametrize("cohort", ["plain", "with-annotation", "with-gene-names"])
 def test_stringties_ids_meet_a_signature(fault, cohort):
-    study = fault("stringtie-ids")
+    study = fault("inputs/stringtie-ids")
     assert "measures every gene of the signature" in checked(study, cohort)[0]
     update(study, cohort, until="filtered_features")
     genes = table(study, "filtered_features", cohort, "prognosis_signature_genes")
@@ -150,7 +139,7 @@ def test_stringties_ids_meet_a_signature(fault, cohort):
 
 
 def test_xenas_logged_counts_are_counts(fault):
-    study = fault("xena-log-counts")
+    study = fault("inputs/xena-log-counts")
     with pytest.raises(InputError, match=r"are log2\(count \+ 1\).*`kind: counts`"):
         update(study, "c")
     shutil.rmtree(study / "cohorts/c")

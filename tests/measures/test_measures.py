@@ -61,8 +61,10 @@ def test_measures_at_a_horizon(name):
 
 def test_calibration_slopes_ignore_the_covariates():
     clinical = reference[:, None]
-    assert_allclose(astuple(measures.calibration_slope(score, Survival(time, event, clinical))), R["cox_slope"], 1e-6)
-    assert_allclose(astuple(measures.calibration_slope(score, Labels(label, clinical))), R["logistic_slope"], 1e-6)
+    assert_allclose(
+        astuple(measures.calibration_slope(score, Survival(time, event, clinical)))[:2], R["cox_slope"], 1e-6
+    )
+    assert_allclose(astuple(measures.calibration_slope(score, Labels(label, clinical)))[:2], R["logistic_slope"], 1e-6)
 
 
 def test_calibration_groups():

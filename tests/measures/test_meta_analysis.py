@@ -33,8 +33,8 @@ def test_the_unit_does_not_matter(scale):
     assert (pool.tau_squared / scale**2, pool.lower / scale) == pytest.approx((case["tau_squared"], case["lower"]))
 
 
-def test_identical_estimates_are_not_significant():
-    assert np.isnan(meta_analysis([0.1, 0.1], [0.3, 0.7]).p)
+def test_identical_estimates_say_no_more_than_their_patients():
+    assert meta_analysis([0.1, 0.1], [0.3, 0.7]).standard_error == pytest.approx((0.3**-2 + 0.7**-2) ** -0.5)
 
 
 @pytest.mark.parametrize(("effects", "errors"), [([], []), ([1, 2], [1]), ([1, np.nan], [1, 1]), ([1, 2], [1, 0])])

@@ -1,5 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.measures import auc
-from oncostrata.methods.outcomes import Labels, Survival
+from oncostrata.methods.outcomes import Design, Labels, Survival
 from oncostrata.methods.penalised import fit_penalised, newton, penalised_path
 
 every_model = pytest.mark.parametrize(
@@ -29,7 +29,11 @@ def simulate(kind, n=50, p=70, covariates=2, effect=1.5, seed=0):
 
 
 def marked(outcome, marks):
-    return replace(outcome, **{"event" if isinstance(outcome, Survival) else "label": marks})
+    return (
+        Survival(outcome.time, marks, outcome.design)
+        if isinstance(outcome, Survival)
+        else Labels(marks, outcome.design)
+    )
 
 
 def residuals(outcome, predictor):
@@ -95,7 +99,7 @@ def test_features_that_add_nothing_leave_the_covariates_alone(kind, penalty, p):
 @every_model
 def test_constant_and_repeated_covariates_change_no_prediction(kind, penalty):
     features, outcome = simulate(kind)
-    padded = replace(outcome, clinical=np.column_stack([outcome.clinical, np.ones(50), 2 * outcome.clinical[:, 0]]))
+    padded = outcome.with_design(Design(np.column_stack([outcome.clinical, np.ones(50), 2 * outcome.clinical[:, 0]])))
     plain = penalised_path(features, outcome, penalty=penalty, lambdas=0.1 / 72 * 70)
     repeated = penalised_path(features, padded, penalty=penalty, lambdas=0.1 / 74 * 70)
     assert_allclose(repeated.features, plain.features, atol=1e-5)
@@ -114,7 +118,7 @@ def test_one_or_two_events_give_a_finite_fit(kind, penalty, count):
 def test_a_covariate_level_without_events_does_not_hide_the_features(kind, penalty):
     features, outcome = simulate(kind, n=80)
     level = (outcome.strata == 0) & (np.arange(80) < 20)
-    fit = fit_penalised(features, replace(outcome, clinical=level[:, None] * 1.0), penalty=penalty, folds=3)
+    fit = fit_penalised(features, outcome.with_design(Design(level[:, None] * 1.0)), penalty=penalty, folds=3)
     assert fit.converged
     assert -100 < fit.clinical[0] < -5
     assert np.abs(fit.features * features.std(axis=0)).argmax() < 5
@@ -133,7 +137,7 @@ def test_separated_classes_are_told_apart(penalty, by):
 def test_a_covariate_that_puts_all_events_in_order_gives_a_finite_fit():
     features, outcome = simulate(Survival, n=120)
     risk = outcome.clinical[:, 0]
-    fit = fit_penalised(features, replace(outcome, time=np.exp(-risk)), folds=3)
+    fit = fit_penalised(features, Survival(np.exp(-risk), outcome.event, outcome.design), folds=3)
     assert 10 < fit.clinical[0] < 1e4
     assert np.isfinite(fit.deviance).all()
 
@@ -163,14 +167,14 @@ def test_a_path_keeps_the_lambdas_before_one_that_does_not_converge(monkeypatch)
         (Labels, lambda x, y: {"features": x[1:]}, "features have shape"),
         (Labels, lambda x, y: {"features": x[:, :0]}, "features have shape"),
         (Labels, lambda x, y: {"features": np.where(np.arange(70) == 3, np.nan, x)}, "columns '3'"),
-        (Labels, lambda x, y: {"outcome": replace(y, clinical=y.clinical * np.inf)}, "covariates have missing"),
+        (Labels, lambda x, y: {"outcome": Labels(y.label, y.clinical * np.inf)}, "covariates have missing"),
         (Labels, lambda x, y: {"outcome": marked(y, np.ones(50))}, "same label"),
         (Labels, lambda x, y: {"outcome": marked(y, y.label + 1)}, "a 0 or a 1"),
         (Labels, lambda x, y: {"folds": 1}, "number of folds"),
         (Labels, lambda x, y: {"folds": np.zeros(50)}, "does not divide"),
         (Labels, lambda x, y: {"lambdas": [1, -1]}, "negative"),
         (Survival, lambda x, y: {"outcome": marked(y, np.zeros(50))}, "No patient has an event"),
-        (Survival, lambda x, y: {"outcome": replace(y, time=-y.time)}, "times are"),
+        (Survival, lambda x, y: {"outcome": Survival(-y.time, y.event, y.design)}, "times are"),
     ],
 )
 def test_bad_arguments_are_refused(kind, change, message):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from oncostrata.methods.cox_lasso import stratified_folds
+from oncostrata.methods.folds import stratified_folds
 from oncostrata.methods.measures import auc, c_index
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised import fit_penalised

@@ -8,17 +8,14 @@ import pytest
 
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
-from oncostrata.evaluation.design import Design, wald_detectable, wald_patients, wald_power
 from oncostrata.evaluation.discovery_power import Panel, SimulatedStudies, martingale_residuals
 from oncostrata.evaluation.planning import discovery_detectable, plan_study
-from oncostrata.evaluation.readings import Standard
 from oncostrata.evaluation.score_test import batched_statistic, score_test
-from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.methods.coexpression.scores import Adjustment
+from oncostrata.evaluation.totals import Totals, wald_detectable, wald_patients, wald_power
+from oncostrata.methods.coexpression import build_dictionary, feature_contributions
+from oncostrata.methods.contributions import Adjustment
 from oncostrata.methods.outcomes import Survival
 from oncostrata.methods.shrunken_gaussian import ShrunkenGaussian
-from oncostrata.methods.treatment_benefit.contributions import benefit_contributions
-from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
 from oncostrata.simulation.planted import Background, Planting, plant
 
 ENDPOINTS = ("survival", "labels", "benefit")
@@ -32,9 +29,9 @@ def modules(patients, features, seed=0):
 
 
 def test_schoenfelds_formula_gives_the_textbook_number_of_events():
-    # A hazard ratio of 2 between equal arms, which is sqrt(2) per standard deviation, takes 66 events at 2.5%.
-    assert wald_patients(math.log(2) / 2, Design("survival", 100, 1.0), 0.025) == 66
-    assert wald_patients(math.log(2), Design("benefit", 100, 0.5), 0.025) == 131
+    # A hazard ratio of 2 between equal arms, which is sqrt(2) per standard deviation, takes 66 events at 5%.
+    assert wald_patients(math.log(2) / 2, Totals("survival", 100, 1.0), 0.05) == 66
+    assert wald_patients(math.log(2), Totals("benefit", 100, 0.5), 0.05) == 131
     assert wald_power(wald_detectable(0.3, 0.01), 0.3, 0.01) == pytest.approx(0.8)
 
 
@@ -44,21 +41,19 @@ def test_validation_power_is_what_wald_tests_find(endpoint, effect):
     for _ in range(300):
         planted = plant(rng.standard_normal((200, 1)), planting, rng)
         signal, outcome = planted.signal, planted.outcome
-        found.append(estimate_interaction(signal, outcome, 0.05) if endpoint == "benefit" else outcome.effect(signal))
-    expected = wald_power(effect, Design(endpoint, 200, 0.35, 0.3).standard_error(200), 0.05)
+        found.append(outcome.effect(signal))
+    expected = wald_power(effect, Totals(endpoint, 200, 0.35, 0.3).standard_error(200), 0.05)
     assert np.mean([each.p <= 0.05 for each in found]) == pytest.approx(expected, abs=0.1)
 
 
 @pytest.mark.parametrize("endpoint", ENDPOINTS)
 def test_the_score_test_finds_the_detectable_effect_four_times_in_five(endpoint):
     features, rng = modules(120, 100), np.random.default_rng(2)
-    effect = discovery_detectable(features, Design(endpoint, 120, 0.4, 0.35), alpha=0.05, seed=0)
+    effect = discovery_detectable(features, Totals(endpoint, 120, 0.4, 0.35), alpha=0.05, seed=0)
     dictionary, found = build_dictionary(features, executor=SERIAL), []
     for seed in range(150):
         outcome = plant(features, Planting(endpoint, effect, 0.4, 0.35), rng).outcome
-        scores = (
-            benefit_contributions(dictionary, outcome, seed=seed) if endpoint == "benefit" else outcome.contributions()
-        )
+        scores = feature_contributions(dictionary, outcome, seed=seed)
         found.append(score_test(dictionary, scores, seed=seed, draws=99, executor=SERIAL).p <= 0.05)
     assert np.mean(found) == pytest.approx(0.8, abs=0.1)
 
@@ -68,13 +63,12 @@ def test_a_plan_pays_for_fitting_the_covariates():
     dictionary = build_dictionary(features, executor=SERIAL)
     for seed in range(300):
         outcome = plant(features, Planting("benefit", 0.9), rng, Background(rng.standard_normal((100, 10)))).outcome
-        scores = benefit_contributions(dictionary, outcome, seed=seed)
+        scores = feature_contributions(dictionary, outcome, seed=seed)
         found.append(score_test(dictionary, scores, seed=seed, draws=199, executor=SERIAL).p <= 0.05)
     alone, adjusted = (
         plan_study(
             features,
-            Design("benefit", 100, 0.6, 0.5, terms),
-            Standard("score test"),
+            Totals("benefit", 100, 0.6, 0.5, terms),
             seed=0,
             effect=0.9,
             patients=[100],
@@ -90,8 +84,8 @@ def test_a_plan_pays_for_fitting_the_covariates():
 @pytest.mark.parametrize("endpoint", ENDPOINTS)
 @pytest.mark.parametrize("terms", [8, 9, 15])
 def test_a_study_with_no_patients_to_spare_beside_its_covariates_finds_nothing(endpoint, terms):
-    design = Design(endpoint, 40, 0.6, covariate_terms=terms)
-    row = plan_study(modules(40, 20), design, Standard("score test"), seed=0, patients=[10]).table.iloc[0]
+    design = Totals(endpoint, 40, 0.6, covariate_terms=terms)
+    row = plan_study(modules(40, 20), design, effect=0.405, seed=0, patients=[10]).table.iloc[0]
     assert row["discovery_power"] < 0.1
     assert row["discovery_detectable_effect"] == math.inf
 
@@ -107,7 +101,7 @@ def test_the_batch_has_the_score_tests_statistic_and_cox_regressions_residuals()
 
 
 def test_a_sample_of_the_features_pays_for_searching_them_all():
-    features, design = modules(100, 6000), Design("survival", 100, 0.6)
+    features, design = modules(100, 6000), Totals("survival", 100, 0.6)
     sampled, everything = (Panel.of(features, seed=0, most=most) for most in (1500, 6000))
     assert sampled.values.shape == (100, 1500)
     assert sampled.counts.sum() == pytest.approx(6000)
@@ -126,9 +120,9 @@ def test_new_patients_keep_the_true_correlations_and_lose_those_of_chance():
 
 
 def test_a_plan_is_repeatable_and_rises_with_the_patients():
-    features, design = modules(60, 100), Design("survival", 60, 0.6)
-    first = plan_study(features, design, Standard("score test"), seed=0).table
-    again = plan_study(features, design, Standard("score test"), seed=0, patients=[120]).table
+    features, design = modules(60, 100), Totals("survival", 60, 0.6)
+    first = plan_study(features, design, effect=0.405, seed=0).table
+    again = plan_study(features, design, effect=0.405, seed=0, patients=[120]).table
     pd.testing.assert_frame_equal(first.iloc[[2]].reset_index(drop=True), again)
     assert first["patients"].tolist() == [30, 60, 120, 240, 480]
     assert first["discovery_power"].is_monotonic_increasing
@@ -139,20 +133,20 @@ def test_a_plan_is_repeatable_and_rises_with_the_patients():
 
 @pytest.mark.parametrize("features", [modules(30, 20)[:, :1], modules(30, 20)[:, [0, 0, 1]]])
 def test_one_feature_or_a_copy_of_one_can_be_planned_for(features):
-    table = plan_study(features, Design("survival", 30, 1.0), Standard("score test"), seed=0, patients=[300]).table
+    table = plan_study(features, Totals("survival", 30, 1.0), effect=0.405, seed=0, patients=[300]).table
     assert table["discovery_power"].item() > 0.95
 
 
 @pytest.mark.parametrize(
     ("features", "design", "cause"),
     [
-        (np.ones((40, 5)), Design("labels", 40, 0.5), "No feature varies"),
-        (modules(40, 20), Design("survival", 40, 0.0), "no event"),
-        (modules(40, 20), Design("benefit", 40, 0.5, 1.0), "only one arm"),
-        (modules(4, 20), Design("labels", 4, 0.5), "cannot rest on 4 patients"),
+        (np.ones((40, 5)), Totals("labels", 40, 0.5), "No feature varies"),
+        (modules(40, 20), Totals("survival", 40, 0.0), "no event"),
+        (modules(40, 20), Totals("benefit", 40, 0.5, 1.0), "only one arm"),
+        (modules(4, 20), Totals("labels", 4, 0.5), "cannot rest on 4 patients"),
     ],
 )
 def test_a_cohort_that_can_find_nothing_has_no_detectable_effect_and_no_plan(features, design, cause):
     assert discovery_detectable(features, design, alpha=0.05, seed=0) == math.inf
     with pytest.raises(InputError, match=cause):
-        plan_study(features, design, Standard("score test"), seed=0)
+        plan_study(features, design, effect=0.405, seed=0)

@@ -11,12 +11,13 @@ import pytest
 from oncostrata._support.errors import InputError, refuse
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit import analysis as benefit
-from oncostrata.analyses.treatment_benefit import held_out
+from oncostrata.analyses.treatment_benefit import lasso
 from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.graph import ASSETS
 from oncostrata.evaluation.permutation import permutation_test
 from oncostrata.orchestration.cli.options import open_study
-from oncostrata.resources.registry import AnalysisVerdict, LogEntry, Registry
+from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
+from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.gastric import write_gastric_cohort
@@ -119,18 +120,18 @@ def test_a_permutation_that_cannot_be_estimated_counts_as_reaching_the_observed(
 
 
 def test_the_report_counts_the_permutations_that_failed(both):
-    arms, fit = table(both, "clinical_table", "trial")["treated"].to_numpy(bool), held_out._ArmsRedrawn.refit
+    arms, fit = table(both, "clinical_table", "trial")["treated"].to_numpy(bool), lasso.ArmsRedrawn.refit
 
     def failing_under_permutation(scheme, fold, features, outcome):
         if (outcome.treated == arms).all():
             return fit(scheme, fold, features, outcome)
-        with mock.patch.object(held_out, "fit_signature", side_effect=refuse("No fit")):
+        with mock.patch.object(lasso.ModifiedLasso, "learn", side_effect=refuse("No fit")):
             return fit(scheme, fold, features, outcome)
 
     (both / "study.yaml").write_text("compute: {threads: 1}")
     with editing(both, "trial") as cohort:
         cohort["train"]["treatment_benefit"]["permutations"] = 20
-    with mock.patch.object(held_out._ArmsRedrawn, "refit", failing_under_permutation):
+    with mock.patch.object(lasso.ArmsRedrawn, "refit", failing_under_permutation):
         update(both, "trial")
     assert (verdict(both, "trial")["positive"], verdict(both, "trial")["p"]) == (False, 1)
     assert "10 repeats could not be estimated" in report(both, "trial")

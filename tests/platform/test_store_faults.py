@@ -3,20 +3,7 @@
 import json
 import re
 
-import pytest
-
-from tests.platform.studies import cli, copied, current, due, update, versions
-
-
-@pytest.fixture
-def fault(shared, tmp_path):
-    def copy(name):
-        study = copied(shared / "faults" / name, tmp_path / name)
-        for path in (study, *study.rglob("*")):
-            path.chmod(0o700)
-        return study
-
-    return copy
+from tests.platform.studies import cli, current, due, update, versions
 
 
 def test_erasing_m_65_leaves_a_cohort_with_a_man_of_65_untouched(fault):

@@ -4,17 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.analyses.patients import without_copies
+from oncostrata.analyses.patients import copies
 from oncostrata.methods.quality import find_duplicates
 from oncostrata.methods.quality.repeats import repeated_patients
 from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.trial import simulate_trial
 
-NOBODY = pd.DataFrame(columns=["sample", "reason"])
-
 
 def kept(trial, pairs):
-    return list(without_copies(trial.patients, NOBODY, pairs)[0]["sample"])
+    return [sample for sample in trial.patients["sample"] if sample not in copies(trial.patients, pairs)]
 
 
 def null_trial(features, seed=1):
@@ -57,6 +55,4 @@ def test_different_patients_are_kept_although_their_follow_up_is_tied(features):
 def test_a_chain_of_pairs_is_one_sample():
     patients = pd.DataFrame({"sample": list("DCBA")})
     pairs = pd.DataFrame({"sample": ["A", "C"], "other_sample": ["X", "X"]})
-    used, left_out = without_copies(patients, NOBODY, pairs)
-    assert list(used["sample"]) == list("DCB")
-    assert left_out.to_numpy().tolist() == [["A", "seems to be the same sample as C"]]
+    assert copies(patients, pairs) == {"A": "seems to be the same sample as C"}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import CubicSpline
 from scipy.special import expit
 
 from tests.platform.studies import write_cohort
@@ -41,3 +42,11 @@ def write(folder, name, X, y, *, clinical=CLINICAL, **keys):
     X.drop(columns=COVARIATES).T.rename_axis("feature").to_csv(home / "matrix.csv")
     y.join(X[COVARIATES]).to_csv(home / "clinical.csv")
     return home
+
+
+def curves(values, knots):
+    """A natural cubic spline's terms beyond the line, from SciPy and at Harrell's quantiles."""
+    at = np.quantile(values, {3: [0.1, 0.5, 0.9], 4: [0.05, 0.35, 0.65, 0.95]}[knots])
+    spline, inside = CubicSpline(at, np.eye(knots)[:, 1:-1], bc_type="natural"), np.clip(values, at[0], at[-1])
+    terms = spline(inside) + spline(inside, 1) * np.asarray(values - inside)[:, None]
+    return pd.DataFrame(terms, values.index).add_prefix("curve")

@@ -84,7 +84,6 @@ def test_the_class_that_sorts_last_is_positive():
         (PrognosisModel(), GENES, Y["time"], "Give the columns time and event"),
         (PrognosisModel(), GENES, Y.iloc[::-1], "another order"),
         (PrognosisModel(), GENES, Y.assign(event=0), "with 0 events"),
-        (PrognosisModel(covariates=COVARIATES), X.assign(age=X["age"].shift()), Y, "1 patients have no value"),
         (PrognosisModel(control_prefix="gene"), GENES, Y, "no feature to train on"),
         (ResponseModel(), GENES, np.arange(120) % 3, "has the classes"),
         (ResponseModel(), GENES, Y["label"].shift(), "1 missing labels"),

@@ -16,7 +16,7 @@ from oncostrata import PrognosisModel, ResponseModel
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from tests.platform.studies import cli, copied, current, editing, report, table, update
-from tests.regression.cohorts import CLINICAL, COVARIATES, MODULE, simulate, write
+from tests.regression.cohorts import CLINICAL, COVARIATES, MODULE, curves, simulate, write
 
 QUICK = {"folds": 3, "outer_folds": 3}
 TRAINING, SECOND = simulate(1), simulate(2)
@@ -47,7 +47,7 @@ def test_the_planted_module_is_found_and_validated(study, name):
 
 def test_the_validators_log_odds_ratio_is_that_of_scikit_learn(study):
     (X, y), scores = SECOND, table(study, "validation_reports", "second", "response")
-    terms = np.column_stack([scores["feature_score"], X["age"], X["stage"] == "late"])
+    terms = np.column_stack([scores["feature_score"], X["age"], curves(X["age"], 3), X["stage"] == "late"])
     expected = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10).fit(terms, y["label"]).coef_[0, 0]
     assert metrics(study, "second", "response")["value"]["effect"] == pytest.approx(expected, 1e-5)
 
@@ -56,10 +56,12 @@ def test_the_validators_effect_and_c_are_those_of_lifelines(study):
     (X, y), scores = SECOND, table(study, "validation_reports", "second", "prognosis").set_index("sample")
     terms = y[["time", "event"]].assign(age=X["age"], late=X["stage"] == "late")
     found = metrics(study, "second", "prognosis")["value"]
-    wald = CoxPHFitter().fit(terms.join(scores["feature_score"]), "time", "event").summary.loc["feature_score"]
-    assert found[["effect", "added_z", "added_p"]].tolist() == pytest.approx(
-        [wald["coef"], wald["z"], wald["p"] / 2], 1e-3
+    wald = (
+        CoxPHFitter()
+        .fit(terms.join([scores["feature_score"], curves(X["age"], 4)]), "time", "event")
+        .summary.loc["feature_score"]
     )
+    assert found[["effect", "added_z", "added_p"]].tolist() == pytest.approx([wald["coef"], wald["z"], wald["p"]], 1e-3)
     X_first, y_first = TRAINING
     first = y_first[["time", "event"]].assign(age=X_first["age"], late=X_first["stage"] == "late")
     alone = CoxPHFitter().fit(first, "time", "event").predict_log_partial_hazard(terms)
@@ -195,7 +197,7 @@ def test_scoring_loads_no_solver_or_plot():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
-def test_a_model_without_features_is_negative_in_a_validator(tmp_path):
+def test_a_model_without_features_is_not_tested(tmp_path):
     X, y = TRAINING
     # Controls are dropped, and the one feature that is kept is constant.
     constant = X[["gene0", *COVARIATES]].assign(gene0=8.0, AFFX1=X["gene1"], AFFX2=X["gene7"], AFFX3=X["gene8"])
@@ -203,6 +205,7 @@ def test_a_model_without_features_is_negative_in_a_validator(tmp_path):
     write(tmp_path, "second", *SECOND, validates="first")
     update(tmp_path)
     for cohort in ("first", "second"):
-        assert table(tmp_path, "validation_reports", cohort, "verdicts")["p"].tolist() == [1, 1]
+        assert table(tmp_path, "validation_reports", cohort, "verdicts")["reading"].tolist() == ["not_tested"] * 2
+        assert "would have found" not in report(tmp_path, cohort)
     assert "has no finite estimate" in report(tmp_path, "first")
     assert "The locked model has no feature" in report(tmp_path, "second")

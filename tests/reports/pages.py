@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import Verdict
+from oncostrata.analyses.batches import COLUMNS
 from oncostrata.methods import quality
 from oncostrata.reports import kit
 from oncostrata.reports.cohort import AnalysisPart, ReportContent
@@ -54,7 +55,7 @@ def full_content(mark=""):
         flags=quality.flag_arrays(figures, quality.fit_limits(figures)),
         duplicates=quality.find_duplicates(matrix),
         shift=quality.feature_shift(matrix + 1, profile, matrix.index[:12]),
-        confounding=quality.confounding(patients, {}),
+        confounding=pd.DataFrame([("label", "batch", 0.3, 0.1, None, False, True)], columns=list(COLUMNS)),
         checks=[
             ("array_quality", "failed", f"{samples[3]} stands out."),
             ("model_features", "passed", "All are present."),

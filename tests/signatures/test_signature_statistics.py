@@ -11,11 +11,8 @@ from sklearn.base import clone
 from oncostrata import PrognosisModel, ResponseModel, TreatmentBenefitModel
 from oncostrata._support.errors import InputError
 from oncostrata.methods.given_signature import GivenSignature
-from oncostrata.methods.outcomes import Labels, Survival
+from oncostrata.methods.outcomes import Benefit, Labels, Survival
 from oncostrata.methods.random_signatures import rank_among_random
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.contributions import contributions_beside
-from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
 from tests.regression.cohorts import COVARIATES, MODULE, simulate
 
 WEIGHTS = dict.fromkeys(MODULE, 1.0)
@@ -46,8 +43,8 @@ def test_under_noise_one_signature_in_twenty_is_positive(analysis):
             effect = Labels(rng.logistic(size=120) < risk, clinical).effect(score)
         else:
             treated = rng.random(120) < 0.5
-            patients = Patients(*survival(rng, risk + 0.5 * score - 0.4 * treated), treated, clinical)
-            effect = estimate_interaction(score, patients, 0.05)
+            patients = Benefit(Survival(*survival(rng, risk + 0.5 * score - 0.4 * treated), clinical), treated)
+            effect = patients.effect(score)
         positive += effect.p <= 0.05
     assert is_five_percent(positive, runs), positive
 
@@ -111,9 +108,11 @@ def test_the_benefit_model_is_the_cox_model_with_an_interaction(trial):
 
 def test_a_signature_of_benefit_ranks_first_in_its_direction(trial):
     X, y = trial
-    patients = Patients(*(y[name].to_numpy() for name in y), np.empty((len(y), 0)))
+    patients = Benefit(
+        Survival(y.iloc[:, 0].to_numpy(), y.iloc[:, 1].to_numpy(), np.empty((len(y), 0))), y.iloc[:, 2].to_numpy()
+    )
     values = X.to_numpy().T
-    assert rank_among_random(values[0], np.ones(1), values[1:], contributions_beside(patients), seed=0).as_strong == 0
+    assert rank_among_random(values[0], np.ones(1), values[1:], patients.contributions(), seed=0).as_strong == 0
 
 
 def test_every_form_of_the_parameter_gives_the_weighted_sums_ranking(tmp_path):

@@ -14,7 +14,7 @@ from oncostrata.study.folder import load_study
 from oncostrata.study.watching import signature as files_digest
 from tests.platform.packs import assert_scores_as_predict
 from tests.platform.studies import cli, copied, due, editing, report, table, update
-from tests.regression.cohorts import CLINICAL, COVARIATES, simulate, write
+from tests.regression.cohorts import CLINICAL, COVARIATES, curves, simulate, write
 
 WEIGHTS = {"gene0": 2.0, "gene1": 1.0, "gene2": 1.0, "gene30": -0.5}
 FILE = "Gene symbol,Coefficient\n" + "".join(f"{gene},{weight}\n" for gene, weight in WEIGHTS.items()) + "ABSENT,3\n"
@@ -64,9 +64,9 @@ def cox(columns, y):
 @pytest.mark.parametrize(("cohort", "data"), [("first", TRAINING), ("second", SECOND)])
 def test_prognosis_is_judged_by_the_wald_test_of_the_weighted_sum(study, cohort, data):
     columns, y = design(data[0]), data[1]
-    expected, found = cox(columns, y).loc["g"], metrics(study, cohort, "prognosis")
+    expected, found = cox(columns.join(curves(columns["age"], 4)), y).loc["g"], metrics(study, cohort, "prognosis")
     assert found["effect"] == pytest.approx(expected["coef"], abs=1e-4)
-    assert found["added_p"] == pytest.approx(expected["p"] / 2, rel=1e-2)
+    assert found["added_p"] == pytest.approx(expected["p"], rel=1e-2)
     assert found["c_index_features"] == pytest.approx(concordance_index(y["time"], -columns["g"], y["event"]))
     assert found["signature_coverage"] == pytest.approx(4.5 / 7.5)
     assert (found["random_signatures"], found["signature_features"]) == (1000, 4)
@@ -83,7 +83,7 @@ def test_the_locked_model_is_the_unpenalised_fit(study):
 
 @pytest.mark.parametrize(("cohort", "data"), [("first", TRAINING), ("second", SECOND)])
 def test_a_signature_that_points_the_wrong_way_is_never_turned_round(study, cohort, data):
-    columns = design(data[0]).assign(g=lambda each: -each["g"])
+    columns = design(data[0]).assign(g=lambda each: -each["g"]).join(curves(data[0]["age"], 3))
     expected = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cholesky").fit(columns, data[1]["label"])
     found = metrics(study, cohort, "response")
     assert found["effect"] == pytest.approx(expected.coef_[0, 0], abs=1e-4)
@@ -98,7 +98,7 @@ def test_a_signature_that_points_the_wrong_way_is_never_turned_round(study, coho
 
 @pytest.mark.parametrize(("cohort", "data"), [("first", TRAINING), ("second", SECOND)])
 def test_benefit_is_the_interaction_with_treatment(study, cohort, data):
-    columns, half = design(data[0]), data[1]["arm"] - 0.5
+    columns, half = design(data[0]).join(curves(data[0]["age"], 3)), data[1]["arm"] - 0.5
     expected = cox(columns.join(columns.mul(half, axis=0).add_prefix("arm_")).assign(arm=half), data[1]).loc["arm_g"]
     found = metrics(study, cohort, "treatment_benefit")
     assert found["effect"] == pytest.approx(expected["coef"], abs=1e-4)

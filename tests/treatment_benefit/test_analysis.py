@@ -106,7 +106,7 @@ def test_incomplete_patients_are_left_out_with_the_reason(benefit_trial):
     [
         (lambda table: table.drop(columns="treated"), "needs 'treatment'"),
         (lambda table: table.head(8), "8 usable patients"),
-        (lambda table: table[table["treated"]], "control arm has 0 usable patients"),
+        (lambda table: table[table["treated"]], "no events in the control arm"),
         (lambda table: table.assign(age=60.0), "'age' is the same for everyone"),
         (lambda table: table.assign(stage=table["sex"]), "'stage=male' .* follows from"),
         (

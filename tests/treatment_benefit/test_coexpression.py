@@ -54,7 +54,7 @@ def test_the_planted_module_is_found_named_and_validated(trained, benefit_trial)
     new = simulate_trial(patients=300, features=100, seed=2, observational=True, prefix="V")
     validated = validate(trained, cohort(new.matrix, new.patients, design="observational", training=False))
     assert validated.evaluation.verdict.positive
-    assert validated.evaluation.effect.lower < 2 < validated.evaluation.effect.upper + 0.5
+    assert validated.evaluation.verdict.effect.lower < 2 < validated.evaluation.verdict.effect.upper + 0.5
     assert np.corrcoef(validated.tables["predictions/treatment_benefit"]["score"], -new.benefits)[0, 1] > 0.9
     assert "score test" not in page(validated, training=False)
     assert all(main_figure(asset, trained.tables) for asset in ("fitted_models", "cross_validation"))
@@ -68,8 +68,8 @@ def test_confounding_and_prognosis_do_not_pass_for_benefit():
     # Three or more of ten would happen once in a hundred.
     assert sum(run.evaluation.verdict.positive for run in runs) <= 2
     empty = next(run for run in runs if not run.model["features"])
-    assert empty.metric("interaction_p") == 1
-    assert "has no feature" in empty.evaluation.verdict.basis
+    assert empty.evaluation.verdict.reading == "not_tested"
+    assert "uses no feature" in empty.evaluation.verdict.basis
     assert "selected none" in page(empty, training=True)
 
 
@@ -110,7 +110,7 @@ def test_the_lassos_settings_are_refused_or_named(tmp_path, benefit_trial):
 
 def test_the_lasso_has_an_effect_and_planning_data_but_no_survival_curves(benefit_training):
     data = benefit_training.data
-    assert benefit_training.evaluation.effect.lower > 0
+    assert benefit_training.evaluation.verdict.effect.lower > 0
     values, patients = planning_data(data, TreatmentBenefitSettings(max_features=30))
     assert (values.shape, len(patients)) == ((200, 30), 200)
     assert "main_effects" not in benefit_training.model

@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 from oncostrata import InputError, TreatmentBenefitModel
 from oncostrata.methods.cox_regression import cox_regression
 from oncostrata.methods.filtering import filter_table
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.design import build_design
+from oncostrata.methods.outcomes import Benefit, Survival
+from oncostrata.methods.treatment_benefit.modified_covariates import modified_covariates
 from oncostrata.simulation.trial import simulate_trial
 from tests.treatment_benefit.pipeline import COVARIATES
 
@@ -76,8 +76,10 @@ def test_clinical_only_is_a_cox_model_of_the_modified_covariates(small):
     ],
 )
 def test_each_variants_design(variant, penalties):
-    patients = Patients(np.ones(2), np.ones(2, dtype=bool), np.array([True, False]), np.array([[70.0], [50.0]]))
-    design = build_design(np.array([[9.0, 4.0], [7.0, 8.0]]), patients, variant)
+    patients = Benefit(
+        Survival(np.ones(2), np.ones(2, dtype=bool), np.array([[70.0], [50.0]])), np.array([True, False])
+    )
+    design = modified_covariates(np.array([[9.0, 4.0], [7.0, 8.0]]), patients, variant)
     everything = np.array([[0.5, 5, 0.5, -1, 10, 1, -2], [-0.5, 5, 0.5, -1, -10, -1, 2]])
     assert design.penalty_factor.tolist() == penalties
     assert design.columns.tolist() == everything[:, : len(penalties)].tolist()
@@ -142,7 +144,6 @@ def test_bad_parameters(small, choices, message):
         (lambda X, y: (X, y.assign(time_years=-1.0)), "negative times"),
         (lambda X, y: (X, y.assign(treated=2 * y["treated"].astype(int) - 1)), "other than 0 and 1"),
         (lambda X, y: (X.assign(gap=np.nan), y), "missing or infinite values in 'gap'"),
-        (lambda X, y: (X.assign(age=X["age"].mask(X["age"] > 70)), y), "have no value"),
         (lambda X, y: (X["age"], y), "not a table"),
     ],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oncostrata.methods.outcomes import Survival
 from oncostrata.methods.survival import compare
 from tests.treatment_benefit.pipeline import cohort, train
 
@@ -11,7 +12,8 @@ from tests.treatment_benefit.pipeline import cohort, train
 def test_jbr10_has_its_known_treatment_effect(shared):
     sheet = pd.read_csv(shared / "data/lung-jbr10/clinical.csv")
     columns = (sheet["OS Time"], sheet["OS Status"] == "Dead", sheet["Post Surgical Treatment"] == "ACT")
-    found = compare(*(column.to_numpy() for column in columns))
+    time, event, treated = (column.to_numpy() for column in columns)
+    found = compare(Survival(time, event, np.empty((len(time), 0))), treated)
     assert (found.patients, found.events + found.other_events) == (71, 60)
     assert (found.hazard_ratio, found.wald_p) == pytest.approx((0.796, 0.377), abs=5e-4)
 
@@ -27,7 +29,7 @@ def test_dcc_is_negative_although_followed_is_significant(shared):
     matrix = pd.read_csv(shared / "data/lung-dcc/expression.csv.gz", index_col=0).dropna()
     run = train(cohort(matrix, patients, design="observational"))
     assert run.metric("in_sample_followed_log_rank_p") < 0.05
-    assert run.evaluation.verdict.p > 0.05
+    assert run.tables["cross_validation/treatment_benefit_test"]["p"].item() > 0.05
     assert not run.evaluation.verdict.positive
 
 

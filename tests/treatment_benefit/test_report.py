@@ -54,7 +54,7 @@ def test_an_empty_model_and_a_cohort_of_one_still_report(benefit_trial):
     assert "not estimable" in found.in_sample
     assert main_figure("fitted_models", trained.tables) is None
     validated = validate(trained, cohort(matrix, patients.head(1), (), "observational", training=False))
-    assert validated.evaluation.verdict.p == 1
+    assert validated.evaluation.verdict.reading == "not_tested"
     assert "has no feature" in report(validated, training=False).held_out
 
 

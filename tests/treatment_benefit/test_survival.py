@@ -11,9 +11,7 @@ from hypothesis import strategies as st
 from oncostrata.analyses.treatment_benefit.report.figures import numbers_at_risk
 from oncostrata.methods import survival
 from oncostrata.methods.cox_regression import cox_regression
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.interaction import estimate_interaction
-from oncostrata.methods.treatment_benefit.weights import arm_weights
+from oncostrata.methods.outcomes import Benefit, Survival
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "treatment_benefit"
 TABLE = pd.read_csv(FIXTURES / "patients.csv")
@@ -30,12 +28,12 @@ def from_r(times, name, tolerance=1e-6):
 
 
 def patients(times, observational):
-    return Patients(TABLE[times].to_numpy(), EVENT, TREATED, TABLE[["age", "stage"]].to_numpy(), observational)
+    return Benefit(Survival(TABLE[times].to_numpy(), EVENT, TABLE[["age", "stage"]].to_numpy()), TREATED, observational)
 
 
 @both_times
 def test_hazard_ratio_and_log_rank(times):
-    found = survival.compare(TABLE[times].to_numpy(), EVENT, TREATED)
+    found = survival.compare(patients(times, False).survival, TREATED)
     assert [found.hazard_ratio, found.lower, found.upper] == from_r(times, "hazard_ratio")
     assert found.wald_p == from_r(times, "wald_p")
     assert found.log_rank_p == from_r(times, "log_rank_p")
@@ -52,13 +50,13 @@ def test_cox_regression_and_its_robust_errors(times):
 
 
 def test_weights_are_those_of_glm_clipped():
-    assert arm_weights(patients("exact", observational=True), 0.05) == pytest.approx(WEIGHTS, rel=1e-6)
+    assert patients("exact", observational=True).arm_weights == pytest.approx(WEIGHTS, rel=1e-6)
 
 
 @both_times
 @pytest.mark.parametrize("design", ["randomised", "observational"])
 def test_the_verdicts_statistic(times, design):
-    found = estimate_interaction(TABLE["g"].to_numpy(), patients(times, design == "observational"), 0.05)
+    found = patients(times, design == "observational").effect(TABLE["g"].to_numpy())
     assert found.z == from_r(times, f"{design}_z")
 
 
@@ -83,7 +81,9 @@ def test_horizon_ends_where_a_tenth_is_at_risk():
 
 @pytest.mark.parametrize("group", [[0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1], [1, 1, 0, 0, 0, 0]])
 def test_an_empty_eventless_or_separated_group_is_not_estimable(group):
-    found = survival.compare(np.arange(1.0, 7), np.arange(6) < 4, np.array(group, dtype=bool))
+    found = survival.compare(
+        Survival(np.arange(1.0, 7), np.arange(6) < 4, np.empty((6, 0))), np.array(group, dtype=bool)
+    )
     assert np.isnan(found.hazard_ratio)
     assert (found.patients, found.events + found.other_events) == (sum(group), 4)
 

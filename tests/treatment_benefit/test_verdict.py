@@ -8,58 +8,58 @@ import pytest
 
 from benchmarks.calibration import ALPHA, SCENARIOS, results
 from oncostrata._support.errors import refuse
-from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.treatment_benefit import held_out as verdict
-from oncostrata.analyses.treatment_benefit.tables import patient_arrays
-from oncostrata.methods.covariates import learn_covariates
+from oncostrata.analyses.treatment_benefit.analysis import held_out_test, training_of
+from oncostrata.methods.treatment_benefit.lasso import ModifiedLasso
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.simulation.trial import simulate_trial
-from tests.treatment_benefit.pipeline import COVARIATES, QUICK, cohort
+from tests.treatment_benefit.pipeline import QUICK, cohort
 
 
-def arrays(design="randomised", patients=120):
+def data_of(design="randomised", patients=120):
     trial = simulate_trial(patients=patients, features=60, seed=0, observational=design == "observational")
-    data = cohort(trial.matrix, trial.patients, design=design)
-    return data.matrix.to_numpy().T, patient_arrays(data, learn_covariates(data.patients, COVARIATES))
+    return cohort(trial.matrix, trial.patients, design=design)
 
 
-def settings(**choices):
-    return TreatmentBenefitSettings(**(QUICK | choices))
+def training(data, **choices):
+    return training_of(data, TreatmentBenefitSettings(**(QUICK | choices)))
 
 
 @pytest.mark.parametrize("design", ["randomised", "observational"])
 def test_workers_do_not_matter_but_the_seed_does(design):
-    given = (*arrays(design), settings(permutations=4, fold_draws=2))
-    alone, alone_test = verdict.nested_test(*given, seed=0, executor=SERIAL)
+    def run(**changes):
+        return held_out_test(training(replace(data_of(design), **changes), permutations=4, fold_draws=2))
+
+    alone = run()
     with ThreadPoolExecutor(3) as pool:
-        together, together_test = verdict.nested_test(*given, seed=0, executor=pool)
-    assert np.array_equal(alone.score, together.score)
-    assert alone_test == together_test
-    assert alone.z[0] != alone.z[1]
-    assert verdict.nested_test(*given, seed=1, executor=SERIAL)[0].statistic != alone.statistic
+        together = run(executor=pool)
+    assert np.array_equal(alone.held_out.score, together.held_out.score)
+    assert all(table.equals(together.tables[name]) for name, table in alone.tables.items())
+    assert alone.held_out.z[0] != alone.held_out.z[1]
+    assert run(seed=1).held_out.statistic != alone.held_out.statistic
 
 
 def test_a_patients_own_outcome_has_no_part_in_their_score():
-    features, patients = arrays()
-    chosen = settings(permutations=0, max_features=40)
-    before, _ = verdict.nested_test(features, patients, chosen, seed=0, executor=SERIAL)
-    time = patients.time.copy()
+    data = data_of()
+    time = data.patients["time_years"].copy()
     time[0] = 0 if time[0] > np.median(time) else 99
-    after, _ = verdict.nested_test(features, replace(patients, time=time), chosen, seed=0, executor=SERIAL)
+    before, after = (
+        held_out_test(training(each, permutations=0, max_features=40)).held_out
+        for each in (data, replace(data, patients=data.patients.assign(time_years=time)))
+    )
     assert before.feature_score[0, 0] == after.feature_score[0, 0] != 0
-    assert (before.score != after.score).sum() == 2 * len(patients) // 3
+    assert (before.score != after.score).sum() == 2 * len(time) // 3
 
 
 def test_redrawn_labels_keep_the_confounding_and_permuted_ones_the_arms_sizes():
-    _, patients = arrays("observational", patients=2000)
+    patients = training(data_of("observational", patients=2000)).outcome
     rng = np.random.default_rng(0)
-    stage_two = patients.clinical[:, 2] == 1
+    stage_two = patients.clinical[:, -1] == 1
 
     def gap(treated):
         return treated[stage_two].mean() - treated[~stage_two].mean()
 
-    redrawn = verdict.redraw_treatment(patients, rng)
-    permuted = verdict.redraw_treatment(replace(patients, observational=False), rng)
+    redrawn = patients.redrawn(rng).treated
+    permuted = replace(patients, observational=False).redrawn(rng).treated
     assert gap(redrawn) == pytest.approx(gap(patients.treated), abs=0.07)
     assert (redrawn != patients.treated).mean() > 0.3
     assert abs(gap(permuted)) < 0.07
@@ -67,16 +67,16 @@ def test_redrawn_labels_keep_the_confounding_and_permuted_ones_the_arms_sizes():
 
 
 def test_without_features_z_is_zero_and_p_is_one():
-    held_out, test = verdict.nested_test(*arrays(), settings(variant="clinical_only"), seed=0, executor=SERIAL)
-    assert (held_out.statistic, test.p, held_out.empty_folds) == (0, 1, 3)
+    found = held_out_test(training(data_of(), variant="clinical_only"))
+    assert (found.held_out.statistic, found.p, found.held_out.empty_folds) == (0, 1, 3)
 
 
 def test_folds_that_cannot_be_fitted_are_counted(monkeypatch):
     def diverge(*_, **__):
         raise refuse("The fit of the unpenalised columns did not converge")
 
-    monkeypatch.setattr(verdict, "fit_signature", diverge)
-    held_out, _ = verdict.nested_test(*arrays(), settings(permutations=0), seed=0, executor=SERIAL)
+    monkeypatch.setattr(ModifiedLasso, "learn", diverge)
+    held_out = held_out_test(training(data_of(), permutations=0)).held_out
     assert (held_out.failed_folds, held_out.statistic) == (3, 0)
 
 

@@ -116,7 +116,7 @@ def test_no_gene_predicts_the_prevalence():
     assert predictions["probability"].to_numpy() == pytest.approx(0.6)
     assert predictions["index"].isna().all()
     assert run.tables["cross_validation/two_stage_folds"]["genes"].tolist() == [0] * 30
-    assert (run.evaluation.verdict.p, metrics_of(run.evaluation)["auc_refitted"]) == (1, 0.5)
+    assert (run.evaluation.verdict.reading, metrics_of(run.evaluation)["auc_refitted"]) == ("not_tested", 0.5)
 
 
 def test_one_gene_is_the_score_and_its_separation_is_fitted_by_firth():
@@ -143,14 +143,17 @@ def test_no_split_leaves_the_regression_on_the_scores():
     assert run.model["terms"] == ["intercept", "GAS1"]
 
 
-def test_a_second_cohort_is_judged_by_a_one_sided_fisher_test():
+def test_a_second_cohort_is_judged_by_the_interval_of_its_effect():
     run = outcome("planted")
     values, labels = simulate(5)
     evaluation, tables = assess(run.model, run.trained, cohort(values, labels), QUICK, training=False)
     predictions = tables["predictions/two_stage"]
     predicted = predictions["predicted"].to_numpy()
     assert evaluation.verdict.positive
-    assert evaluation.verdict.p == pytest.approx(hypergeom.sf((predicted & labels).sum() - 1, 30, 18, predicted.sum()))
+    assert evaluation.verdict.interval[0] > 0
+    assert metrics_of(evaluation)["fisher_p"] == pytest.approx(
+        hypergeom.sf((predicted & labels).sum() - 1, 30, 18, predicted.sum())
+    )
     assert metrics_of(evaluation)["auc"] == pytest.approx(roc_auc_score(labels, predictions["probability"]))
     reversed_classes, _ = assess(run.model, run.trained, cohort(values, ~labels), QUICK, training=False)
     assert not reversed_classes.verdict.positive

@@ -17,14 +17,16 @@ def test_a_validators_effect_is_the_planted_one_per_training_standard_deviation(
         for matrix in (cohort(values, np.zeros(4000, bool)).matrix, trained.data.matrix)
     )
     labels = np.random.default_rng(0).random(4000) < expit(1.5 * (new - new.mean()) / seen.std())
-    effect = assess(trained.model, trained.trained, cohort(values, labels), trained.settings, training=False)[0].effect
+    effect = assess(trained.model, trained.trained, cohort(values, labels), trained.settings, training=False)[
+        0
+    ].verdict.effect
     assert effect.coefficient == pytest.approx(1.5, abs=3 * effect.standard_error)
     assert effect.standard_error < 0.15
 
 
 def test_the_held_out_effect_is_positive_with_a_signal_and_not_estimable_without_genes():
-    assert outcome("planted").evaluation.effect.coefficient > 0
-    assert np.isnan(outcome("no gene").evaluation.effect.coefficient)
+    assert outcome("planted").evaluation.verdict.effect.coefficient > 0
+    assert outcome("no gene").evaluation.verdict.effect is None
 
 
 def test_planning_has_the_reproducible_genes_and_the_labels():

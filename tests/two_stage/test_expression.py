@@ -7,18 +7,16 @@ import numpy as np
 from oncostrata import TwoStageClassifier
 from oncostrata.analyses.two_stage.analysis import cross_validate, filter_features
 from oncostrata.analyses.two_stage.report import figures, tables
-from oncostrata.importing.discovery import Found
-from oncostrata.importing.template import cohort_text
 from tests.two_stage.cohorts import PLANTED, UNTESTED, cohort, outcome, simulate, train
 
 
-def test_a_gene_that_is_high_in_one_class_and_low_in_the_other_needs_directions():
+def test_a_gene_that_is_high_in_one_class_and_low_in_the_other_is_found_in_expression_by_default():
     labels = np.arange(30) >= 15
     values = np.random.default_rng(0).normal(8, 0.05, (30, 6))
     values[:, 0] += 2 * labels
     data = cohort(values, labels, measures="expression")
-    assert not filter_features(data, UNTESTED)["two_stage"]["informative"].any()
-    settings = UNTESTED.model_copy(update={"alterations": "by_direction"})
+    pooled, settings = UNTESTED.model_copy(update={"alterations": "pooled"}), UNTESTED
+    assert not filter_features(data, pooled)["two_stage"]["informative"].any()
     model, stored = train(data, settings)
     first = stored["filtered_features/two_stage"].iloc[0]
     assert model["features"] == ["G0"]
@@ -45,10 +43,3 @@ def test_the_legend_counts_what_the_summary_counts():
     legend = [text.get_text() for text in figures.gene_figure(stored["filtered_features/two_stage"]).legends[0].texts]
     assert summary["kept"] > 0
     assert legend[1:] == [f"informative ({summary['informative']})", f"of those, significant ({summary['kept']})"]
-
-
-def test_init_proposes_directions_for_expression_alone(tmp_path):
-    matrix, scans = (cohort_text(Found(kind), None, tmp_path, tmp_path) for kind in ("matrix", "two_colour"))
-    assert "two_stage: {alterations: by_direction}" in matrix
-    assert "two_stage: {}" in scans
-    assert "treatment_benefit: {learner: coexpression}" in matrix

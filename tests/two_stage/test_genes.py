@@ -39,7 +39,7 @@ def test_filter_keeps_everything_when_genes_do_not_differ():
 @given(SEEDS, st.booleans(), st.sampled_from(["copy_number", "expression"]), st.sampled_from([0.05, 0.3, 1]))
 def test_table_and_folds_select_the_genes_of_the_definition(seed, filtered, measures, significance):
     values = uneven_genes(seed, 200)
-    settings = TwoStageSettings(reproducibility_filter=filtered, significance=significance)
+    settings = TwoStageSettings(reproducibility_filter=filtered, significance=significance, alterations="pooled")
     welch = ttest_ind(values[LABELS], values[~LABELS], equal_var=False)
     altered = np.abs(values - (np.median(values, axis=0) if measures == "expression" else 0)) > 0.3
     expected = ((altered[~LABELS].sum(axis=0) >= 4) != (altered[LABELS].sum(axis=0) >= 5)) & (

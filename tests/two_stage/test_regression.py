@@ -7,7 +7,9 @@ from scipy.optimize import linprog, minimize
 from scipy.special import expit, log_expit
 from scipy.stats import binomtest
 
-from oncostrata.methods.two_stage.lasso import lasso_log_odds, tuned_lasso_probability
+from oncostrata.analyses.two_stage.comparators import lasso_probability
+from oncostrata.methods.outcomes import Labels
+from oncostrata.methods.penalised import penalised_path
 from oncostrata.methods.two_stage.logistic_kernels import fit_logistic, score_statistics
 from oncostrata.methods.two_stage.performance import wilson
 from oncostrata.methods.two_stage.settings import TwoStageSettings
@@ -38,16 +40,14 @@ def test_fit_and_score_test_agree_with_r():
 def test_lasso_agrees_with_glmnet():
     patients, expected = from_r("patients").to_numpy(), from_r("lasso")
     values, lambdas = patients[:, 1:], expected.columns.to_numpy(float)
-    np.testing.assert_allclose(lasso_log_odds(values, patients[:, 0] == 1, values, lambdas, 1e-16), expected, atol=1e-5)
-    np.testing.assert_allclose(
-        expit(lasso_log_odds(values, patients[:, 0] == 1, values, lambdas)), expit(expected), atol=0.005
-    )
+    path = penalised_path(values, Labels(patients[:, 0] == 1, values[:, :0]), penalty="lasso", lambdas=lambdas)
+    np.testing.assert_allclose(path.intercepts + values @ path.features.T, expected, atol=1e-5)
 
 
 def test_tuned_lasso_finds_a_planted_signal_and_survives_none():
     (values, labels), (new, truth) = simulate(0), simulate(1)
-    assert np.mean((tuned_lasso_probability(values, labels, new, folds=5, seed=0) > 0.5) == truth) > 0.8
-    assert tuned_lasso_probability(0 * values, labels, new, folds=5, seed=0) == pytest.approx(0.6)
+    assert np.mean((lasso_probability(values, labels, new, folds=5, seed=0) > 0.5) == truth) > 0.8
+    assert lasso_probability(0 * values, labels, new, folds=5, seed=0) == pytest.approx(0.6)
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_table_with_an_empty_one():

@@ -57,7 +57,7 @@ def test_thin_models_are_explained(name, phrases):
 
 
 @pytest.mark.usefixtures("undrawn")
-@pytest.mark.parametrize(("patients", "phrase"), [(30, "one-sided Fisher test"), (1, "cannot test the classifier")])
+@pytest.mark.parametrize(("patients", "phrase"), [(30, "The AUC was"), (1, "cannot test the classifier")])
 def test_validation_cohort_has_no_in_sample_part(patients, phrase):
     run = outcome("planted")
     data = cohort(*(part[:patients] for part in simulate(5)))

@@ -10,22 +10,24 @@ from oncostrata.analyses.prognosis.endpoint import ENDPOINT, NAME
 from oncostrata.analyses.prognosis.evaluation import evaluate
 from oncostrata.analyses.prognosis.scoring import features, predict, tertiles, weights
 from oncostrata.analyses.prognosis.spec import PrognosisSettings
-from oncostrata.analyses.regression import training
+from oncostrata.analyses.regression import requirements, risk_model, training
 from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
 from oncostrata.methods.baseline_grid import Baseline
 from oncostrata.methods.linear_model import LinearModel
+from oncostrata.methods.outcomes import Survival
 
 __all__ = ["evaluate", "features", "predict", "weights"]
 
-eligible = partial(training.eligible, ENDPOINT)
+eligible = partial(requirements.eligible, ENDPOINT)
 filter_features = partial(training.filter_features, ENDPOINT)
 planning_data = partial(training.planning_data, ENDPOINT)
-cross_validate = partial(training.cross_validate, ENDPOINT)
+cross_validate = partial(risk_model.cross_validate, ENDPOINT)
 
 
 def fit(data: CohortData, settings: PrognosisSettings, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
-    model, tables = training.fit(ENDPOINT, data, settings)
-    outcome = training.training_outcome(ENDPOINT, data)
+    model, tables = risk_model.fit(ENDPOINT, data, settings)
+    outcome = ENDPOINT.modelled(data, settings)[1]
+    assert isinstance(outcome, Survival)
     score, alone = (
         LinearModel.from_dict(model[key]).score(data.matrix, data.patients) for key in (PREDICTOR, COVARIATES_ALONE)
     )

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from oncostrata.analyses.base import CohortData, Locked, Tables
+from oncostrata.analyses.estimator_cohort import Columns
 from oncostrata.analyses.estimator_inputs import survival_outcome
 from oncostrata.analyses.prognosis import analysis
 from oncostrata.analyses.prognosis.endpoint import ENDPOINT
@@ -23,7 +24,7 @@ class PrognosisModel(RegressionModel):
     """
 
     _endpoint = ENDPOINT
-    _settings = PrognosisSettings
+    _settings_class = PrognosisSettings
 
     def predict(self, X: Any) -> np.ndarray:
         """The risk group, by the training tertiles of the score: "low", "intermediate" or "high"."""
@@ -34,8 +35,8 @@ class PrognosisModel(RegressionModel):
         score = self.decision_function(X)
         return Baseline.from_dict(self.locked_["baseline"]).survival(score, times)
 
-    def _fit(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]:
+    def _lock(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]:
         return analysis.fit(data, settings, {})
 
     def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:
-        return survival_outcome(y, rows, ["event"])
+        return survival_outcome(y, rows, ["event"], Columns.of(self).names)

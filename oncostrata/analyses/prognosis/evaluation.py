@@ -9,7 +9,8 @@ from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables
 from oncostrata.analyses.prognosis.endpoint import ENDPOINT, NAME, named
 from oncostrata.analyses.prognosis.scoring import RISK_GROUPS, risk_groups, tertiles
 from oncostrata.analyses.prognosis.spec import PrognosisSettings
-from oncostrata.analyses.regression.evaluation import Metric, evaluation, risk_tables, unseen_scores
+from oncostrata.analyses.regression.evaluation import evaluation, risk_tables, unseen_scores
+from oncostrata.analyses.regression.verdict import Metric
 from oncostrata.methods.baseline_grid import Baseline
 from oncostrata.methods.measures import auc_at, brier_at, calibration_groups_at, decision_curve_at
 from oncostrata.methods.measures.risk_sets import observed_risk
@@ -27,7 +28,10 @@ def evaluate(
     *,
     training: bool,
 ) -> Evaluation:
-    scores, outcome = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    data = data.with_every_covariate()
+    scores = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    outcome = ENDPOINT.modelled(data, settings)[1]
+    assert isinstance(outcome, Survival)
     time, event = outcome.time, outcome.event
     score, clinical = scores["score"].to_numpy(), scores["clinical_score"].to_numpy()
     if training:
@@ -45,8 +49,8 @@ def evaluate(
         ("events", event.sum()),
         ("median_follow_up_years", median_follow_up(time, event)),
         ("horizon_years", horizon),
-        ("horizon_auc", auc_at(score, time, event, horizon)),
-        ("horizon_auc_clinical", auc_at(clinical, time, event, horizon)),
+        ("horizon_auc", auc_at(score, time, event, horizon, outcome.design)),
+        ("horizon_auc_clinical", auc_at(clinical, time, event, horizon, outcome.design)),
         ("brier_score", brier_at(risk, time, event, horizon)),
         ("brier_score_clinical", brier_at(clinical_risk, time, event, horizon)),
         ("predicted_risk", risk.mean()),
@@ -78,7 +82,7 @@ def _group_tables(scores: pd.DataFrame, outcome: Survival, horizon: float, *, tr
     groups = []
     for group, rows in members.items():
         both = rows | lowest
-        against = compare(time[both], event[both], rows[both])
+        against = compare(outcome.take(both), rows[both])
         groups.append(
             {
                 "group": group,

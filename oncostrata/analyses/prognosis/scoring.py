@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import Locked, Tables
-from oncostrata.analyses.regression.scoring import features, scores, weights
+from oncostrata.analyses.regression.scoring import features, imputes_covariates, scores, weights
 from oncostrata.methods.baseline_grid import Baseline
 
-__all__ = ["features", "further_tables", "predict", "weights"]
+__all__ = ["features", "further_tables", "imputes_covariates", "predict", "weights"]
 
 RISK_GROUPS = ("low", "intermediate", "high")
 _YEARS = (1, 2, 3, 5, 10)

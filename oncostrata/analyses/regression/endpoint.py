@@ -1,54 +1,75 @@
 """How an analysis describes its outcome to the shared code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from oncostrata.methods.covariates import Covariate, encode
+from oncostrata.analyses.base import CohortData
+from oncostrata.analyses.outcomes import modelled
+from oncostrata.methods.covariates import Covariate
+from oncostrata.methods.learners import Coexpression, Learner, Penalised
 from oncostrata.methods.measures import Interval
-from oncostrata.methods.outcomes import Labels, Survival
+from oncostrata.methods.outcomes import Outcome
 
-Outcome = TypeVar("Outcome", Survival, Labels)
+Kinds = Callable[[pd.DataFrame], Mapping[str, pd.Series]]
+"""Marks the patients of each kind, such as those with "events"."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
     predicted: str
     """As in "the features predict survival"."""
+    marked: str
+    """As in "245 patients, with 150 events"."""
+    positive_z: str
+    """As in "a higher value goes with a higher hazard"."""
+    tested: str = "the feature score"
+    """The term whose coefficient is the effect."""
+
+
+def _usual_learner(settings: Any) -> Learner:
+    return Coexpression() if settings.learner == "coexpression" else Penalised(settings.learner, settings.folds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    name: str
+    """The analysis's, which is also that of its main tables."""
+    needs: tuple[str, ...]
+    """The keys under ``clinical`` that make its outcome."""
+    words: Wording
+    counted: Kinds
+    """The kinds of which a training cohort needs several. The first is the one that `Wording.marked` names."""
+    in_each_level: Kinds | None = None
+    """Those of which each level of a covariate needs one, if they are others."""
+    learner: Callable[[Any], Learner] = _usual_learner
+    """From the settings."""
+
+    def modelled(self, data: CohortData, settings: Any) -> tuple[tuple[Covariate, ...], Outcome]:
+        """The covariates as this cohort's model without features has them, and its outcome."""
+        clip, observational = getattr(settings, "propensity_clip", 0.0), data.design == "observational"
+        return modelled(data.patients, self.needs, data.covariates, observational=observational, propensity_clip=clip)
+
+    def key(self, asset: str, suffix: str = "") -> str:
+        """Of one of the analysis's stored tables."""
+        return f"{asset}/{self.name}_{suffix}" if suffix else f"{asset}/{self.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskEndpoint(Endpoint):
+    """One whose score ranks the patients by their own risk, and so has a concordance and a calibration."""
+
     regression: str
     """As in "fitted by Cox regression"."""
     score: str
     """What the score is, as in "the score is a log hazard ratio"."""
     ratio: str
-    """The exponential of an effect, such as "hazard ratio"."""
-    marked: str
-    """The patients in the outcome's second stratum, as in "245 patients, with 150 events"."""
-    concordance: str
-    """The measure of discrimination, such as "Harrell's C"."""
-    positive_z: str
-    """As in "a higher value goes with a higher hazard"."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Endpoint(Generic[Outcome]):
-    name: str
-    """The analysis's, which is also that of its main tables."""
-    words: Wording
-    outcome: Callable[[pd.DataFrame, np.ndarray], Outcome]
-    """From the clinical table, and its patients x clinical terms."""
+    concordance_title: str
     concordance_metric: str
-    concordance: Callable[[np.ndarray, Outcome], float]
-    concordance_difference: Callable[[np.ndarray, np.ndarray, Outcome, int], Interval]
+    concordance: Callable[[np.ndarray, Any], float]
+    """Of a score and the outcome."""
+    concordance_difference: Callable[[np.ndarray, np.ndarray, Any, int], Interval]
     """Of a score and a reference score, with the bootstrap's seed."""
-    eligible: Callable[[pd.DataFrame, tuple[str, ...], bool], tuple[pd.DataFrame, pd.DataFrame]]
-    """`Analysis.eligible`, of the patients, the covariates' names, and whether they are for training."""
-
-    def outcome_of(self, patients: pd.DataFrame, covariates: tuple[Covariate, ...]) -> Outcome:
-        return self.outcome(patients, encode(covariates, patients))
-
-    def key(self, asset: str, suffix: str = "") -> str:
-        """Of one of the analysis's stored tables."""
-        return f"{asset}/{self.name}" + f"_{suffix}" * bool(suffix)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,23 +12,119 @@ from sklearn.base import BaseEstimator
 
 from oncostrata.analyses import estimator_inputs as inputs
 from oncostrata.analyses.base import CohortData, Locked, Tables
-from oncostrata.analyses.regression import training
-from oncostrata.analyses.regression.endpoint import Endpoint
+from oncostrata.analyses.estimator_cohort import Columns, cohort_of
+from oncostrata.analyses.regression.endpoint import Endpoint, RiskEndpoint
 from oncostrata.analyses.regression.scoring import PREDICTOR
 from oncostrata.analyses.regression.settings import LearnerName, RegressionSettings
+from oncostrata.analyses.regression.training import CrossValidation, Training
 from oncostrata.analyses.signatures.parameter import SignatureParameter, matched
 from oncostrata.evaluation.linear import HeldOut
-from oncostrata.methods.covariates import encode, learn_covariates
+from oncostrata.methods.effect import Effect
 from oncostrata.methods.linear_model import LinearModel
-from oncostrata.methods.outcomes import Effect
+from oncostrata.methods.outcomes import Outcome
 
 _DEFAULTS = RegressionSettings()
 
 
+class LinearEstimator(BaseEstimator, ABC):
+    """What the estimators share whose model is a linear score, which `fit` leaves in ``predictor_``."""
+
+    covariates: Sequence[str]
+    batch: str | Sequence[str] | None
+    patient: str | None
+    control_prefix: str
+    random_state: int
+    predictor_: LinearModel
+
+    _endpoint: ClassVar[Endpoint]
+
+    def fit(self, X: Any, y: Any, *, executor: Executor | None = None) -> Self:
+        settings, table = self._settings(), inputs.sample_table(X)
+        self._fit(self._training_set(table, y, settings, executor), settings)
+        self.selected_features_ = list(self.predictor_.features.names)
+        self.n_features_in_ = table.shape[1]
+        self.feature_names_in_ = table.columns.to_numpy(dtype=object)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The score: a higher one means a higher hazard, the positive class, or less benefit from treatment."""
+        table, matrix = inputs.new_samples(self, X)
+        return self.predictor_.score(matrix, table)
+
+    def validate(self, X: Any, y: Any) -> Effect:
+        """The verdict's test, with ``.z`` and ``.p``, on patients whom `fit` never saw."""
+        data, outcome = self._validation_set(X, y)
+        return outcome.effect(self.predictor_.feature_score(data.matrix))
+
+    def cross_validate(
+        self, X: Any, y: Any, *, executor: Executor | None = None, **settings: Any
+    ) -> tuple[HeldOut, float | None]:
+        """The held-out scores and the verdict's p-value on training data. It takes ``outer_folds`` and the like.
+
+        A row of ``X`` that has no part in the verdict has NaN as its scores.
+        """
+        checked, table = self._settings(**settings), inputs.sample_table(X)
+        data = self._training_set(table, y, checked, executor)
+        training = self._training(data.with_every_covariate(), checked)
+        found = self._cross_validate(training)
+        rows = training.data.patients["sample"].astype(int)
+        by_row = {
+            name: pd.DataFrame(getattr(found.held_out, name), columns=rows)
+            .reindex(columns=range(len(table)))
+            .to_numpy()
+            for name in ("score", "feature_score", "training_median")
+        }
+        shares = pd.Series(found.held_out.selection_share, training.features).reindex(data.matrix.index, fill_value=0)
+        held_out = replace(found.held_out, selection_share=shares.to_numpy(), **by_row)
+        if data.untestable or found.p is None:
+            return held_out, None
+        # The folds' models may have had features where the one of all patients has none.
+        is_empty = found.p <= checked.alpha and not len(self._training(data, checked).fit().genes.positions)
+        return held_out, 1.0 if is_empty else found.p
+
+    @abstractmethod
+    def _settings(self, **more: Any) -> Any: ...
+
+    @abstractmethod
+    def _fit(self, data: CohortData, settings: Any) -> None: ...
+
+    @abstractmethod
+    def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:
+        """``y``, checked, under the clinical table's names."""
+
+    def _training(self, data: CohortData, settings: Any) -> Training:
+        return Training.of(self._endpoint, data, settings)
+
+    def _cross_validate(self, training: Training) -> CrossValidation:
+        return training.cross_validate()
+
+    def _cohort(self, table: pd.DataFrame, y: Any, settings: Any, *, training: bool) -> CohortData:
+        return cohort_of(
+            self._endpoint.name,
+            settings,
+            table,
+            self._outcome(y, table.index, training=training),
+            Columns.of(self),
+            features=None if training else self.selected_features_,
+            design=getattr(self, "design", None),
+            seed=self.random_state,
+        )
+
+    def _training_set(self, table: pd.DataFrame, y: Any, settings: Any, executor: Executor | None) -> CohortData:
+        data = self._cohort(table, y, settings, training=True)
+        return replace(data, executor=executor, signature=matched(settings.signature, data.matrix))
+
+    def _validation_set(self, X: Any, y: Any) -> tuple[CohortData, Outcome]:
+        table, matrix = inputs.new_samples(self, X)
+        self.predictor_.score(matrix, table)  # It refuses a level that training never saw.
+        data = self._cohort(table, y, self._settings(), training=False).with_every_covariate()
+        return data, self._endpoint.modelled(data, self._settings())[1]
+
+
 @dataclass(repr=False, eq=False)
-class RegressionModel(BaseEstimator, ABC):
-    """``X`` is samples x columns: those named in ``covariates`` are clinical, and the rest are log2 features. The rows
-    of ``y`` follow those of ``X`` by position. The other parameters are those of `RegressionSettings`.
+class RegressionModel(LinearEstimator):
+    """``X`` is samples x columns: those named in ``covariates``, ``batch`` and ``patient`` are clinical, and the rest
+    are log2 features. The rows of ``y`` follow those of ``X`` by position. The others are `RegressionSettings`.
 
     In place of a learner, ``signature`` gives weights by column, or a file of them. Their direction is the score's.
 
@@ -43,70 +139,27 @@ class RegressionModel(BaseEstimator, ABC):
     folds: int = _DEFAULTS.folds
     random_state: int = 0
     signature: SignatureParameter = None
+    _: KW_ONLY
+    batch: str | Sequence[str] | None = None
+    patient: str | None = None
 
-    _endpoint: ClassVar[Endpoint[Any]]
-    _settings: ClassVar[type[RegressionSettings]]
+    _endpoint: ClassVar[RiskEndpoint]
+    _settings_class: ClassVar[type[RegressionSettings]]
 
-    def fit(self, X: Any, y: Any, *, executor: Executor | None = None) -> Self:
-        settings, table = inputs.checked_settings(self, self._settings, {}), inputs.sample_table(X)
-        self.locked_, tables = self._fit(self._training_set(table, y, settings, executor), settings)
+    def score(self, X: Any, y: Any) -> float:
+        """Harrell's C or the AUC within batches, for scikit-learn's model selection: higher is better."""
+        data, outcome = self._validation_set(X, y)
+        return self._endpoint.concordance(self.predictor_.score(data.matrix, data.patients), outcome)
+
+    @abstractmethod
+    def _lock(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]: ...
+
+    def _settings(self, **more: Any) -> RegressionSettings:
+        return inputs.checked_settings(self, self._settings_class, more)
+
+    def _fit(self, data: CohortData, settings: Any) -> None:
+        self.locked_, tables = self._lock(data, settings)
         self.predictor_ = LinearModel.from_dict(self.locked_[PREDICTOR])
         terms, curve = tables[self._endpoint.name], tables.get(f"{self._endpoint.name}_curve")
         self.coef_ = terms[terms["kind"] != "intercept"].set_index("term")["coefficient"]
-        self.selected_features_ = list(self.predictor_.features.names)
         self.lambda_ = None if curve is None else curve["lambda"][curve["chosen"]].item()
-        self.n_features_in_ = table.shape[1]
-        self.feature_names_in_ = table.columns.to_numpy(dtype=object)
-        return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The score: higher is worse, or more likely positive."""
-        table, matrix = inputs.new_samples(self, X)
-        return self.predictor_.score(matrix, table)
-
-    def validate(self, X: Any, y: Any) -> Effect:
-        """The verdict's test, with ``.z`` and ``.p``, on patients whom `fit` never saw."""
-        table, matrix = inputs.new_samples(self, X)
-        return self._judged_outcome(table, y).effect(self.predictor_.feature_score(matrix))
-
-    def score(self, X: Any, y: Any) -> float:
-        """Harrell's C or the AUC, for scikit-learn's model selection: higher is better."""
-        table, matrix = inputs.new_samples(self, X)
-        return self._endpoint.concordance(self.predictor_.score(matrix, table), self._judged_outcome(table, y))
-
-    def cross_validate(
-        self, X: Any, y: Any, *, executor: Executor | None = None, **settings: Any
-    ) -> tuple[HeldOut, float]:
-        """The held-out scores and the verdict's p-value on training data. It takes ``outer_folds``."""
-        checked = inputs.checked_settings(self, self._settings, settings)
-        data = self._training_set(inputs.sample_table(X), y, checked, executor)
-        if data.signature:
-            held_out = training.signature_held_out(data, training.training_outcome(self._endpoint, data), checked)
-            return held_out, held_out.effects[0].p
-        features, outcome = training.planning_data(self._endpoint, data, checked)
-        discovery = training.training_test(features, outcome, checked, seed=data.seed, executor=executor)
-        return discovery.held_out, discovery.p
-
-    @abstractmethod
-    def _fit(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]: ...
-
-    @abstractmethod
-    def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:
-        """``y``, checked, under the clinical table's names."""
-
-    def _training_set(
-        self, table: pd.DataFrame, y: Any, settings: RegressionSettings, executor: Executor | None
-    ) -> CohortData:
-        names, outcome = tuple(self.covariates), self._outcome(y, table.index, training=True)
-        inputs.require_covariates(table, names, ["sample", *outcome.columns])
-        # This refuses a missing covariate, whose patient a study would leave out and count.
-        encode(learn_covariates(table, names), table)
-        patients = outcome.join(table[list(names)].reset_index(drop=True)).assign(sample=outcome.index)
-        self._endpoint.eligible(patients, names, True)
-        matrix = inputs.training_features(table, names, self.control_prefix).T
-        signature = matched(settings.signature, matrix)
-        return CohortData(matrix, patients, names, seed=self.random_state, executor=executor, signature=signature)
-
-    def _judged_outcome(self, table: pd.DataFrame, y: Any) -> Any:
-        clinical = encode(self.predictor_.covariates, table)
-        return self._endpoint.outcome(self._outcome(y, table.index, training=False), clinical)

@@ -1,15 +1,16 @@
 """A methods paragraph that says what the settings made the analysis do."""
 
-from oncostrata.analyses.regression.endpoint import Wording
+from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.analyses.signatures.report import COMPARISON_METHODS, METHODS
 from oncostrata.evaluation.discovery import StoredDiscovery
+from oncostrata.evaluation.verdicts import DOUBLED
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.reports.gene_groups import score_test_methods
 
 
 def methods_paragraph(
-    words: Wording,
+    endpoint: RiskEndpoint,
     predictor: LinearModel,
     settings: RegressionSettings,
     discovery: StoredDiscovery | None,
@@ -22,20 +23,19 @@ def methods_paragraph(
     sentences = [
         f"In the training cohort, control features ({settings.control_prefix}) were dropped and up to "
         f"{settings.max_features:,} features of highest variance kept." * (not given),
-        f"The outcome was modelled by {words.regression} on the features"
+        f"The outcome was modelled by {endpoint.regression} on the features"
         + f" and the clinical covariates ({names}), which were not penalised" * bool(names)
         + ".",
         METHODS if given else _learner(settings),
         "The feature score is the features' part of the linear predictor, standardised in the training cohort."
         * (not given),
         _source_of_scores(settings, training=training) * (discovery is None),
-        _test(words, settings, discovery, covariates=bool(names)),
+        _test(endpoint, settings, discovery, covariates=bool(names)),
         COMPARISON_METHODS * given,
         f"The verdict was positive at a p-value of {settings.alpha:g} or less.",
-        f"Discrimination ({words.concordance}) was compared with that of the covariates alone, with a percentile "
-        "interval from resampling the patients." * bool(names),
+        f"Discrimination ({endpoint.concordance_title}) was compared with that of the covariates alone, with a "
+        "percentile interval from resampling the patients." * bool(names),
         "Decision curves follow Vickers and Elkin (2006).",
-        "Patients with a missing outcome or covariate were left out.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -59,14 +59,16 @@ def _source_of_scores(settings: RegressionSettings, *, training: bool) -> str:
     return "The scores came from the locked model."
 
 
-def _test(words: Wording, settings: RegressionSettings, discovery: StoredDiscovery | None, *, covariates: bool) -> str:
+def _test(
+    endpoint: RiskEndpoint, settings: RegressionSettings, discovery: StoredDiscovery | None, *, covariates: bool
+) -> str:
     if discovery is None:
         return (
-            f"The feature score was tested by a one-sided Wald test in a "
-            f"{words.regression}" + " that also held the covariates" * covariates + "."
+            f"The feature score was tested by a Wald test in a "
+            f"{endpoint.regression}" + " that also held the covariates" * covariates + f". {DOUBLED}"
         )
     return (
         f"Scores were held out by {discovery.folds}-fold cross-validation that repeated every step which sees the "
-        f"outcome. The features were tested against a {words.regression} on "
+        f"outcome. The features were tested against a {endpoint.regression} on "
         f"{'the covariates alone' if covariates else 'no term'}. {score_test_methods(discovery)}"
     )

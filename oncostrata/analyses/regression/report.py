@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.regression import figures
-from oncostrata.analyses.regression.endpoint import Endpoint, Outcome
+from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.methods import methods_paragraph
 from oncostrata.analyses.regression.scoring import PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.analyses.signatures.report import SignatureSections
 from oncostrata.evaluation.discovery import StoredDiscovery
+from oncostrata.evaluation.verdicts import level
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
 from oncostrata.reports.kit import Sections, interval, render
@@ -25,7 +26,7 @@ _MOST_FEATURES = 30
 
 
 def sections(
-    endpoint: Endpoint[Outcome],
+    endpoint: RiskEndpoint,
     model: Locked,
     settings: RegressionSettings,
     tables: Mapping[str, pd.DataFrame],
@@ -47,10 +48,12 @@ def sections(
         "metrics": metrics,
         "shown": lambda name, digits=3: interval(metrics[name].value, metrics[name].lower, metrics[name].upper, digits),
         "ratio": interval(*ratio),
-        "estimable": not np.isnan(metrics["effect"].value),
+        "estimable": np.isfinite(metrics["effect"].value),
         "model": model,
         "predictor": predictor,
         "words": words,
+        "endpoint": endpoint,
+        "level": level(settings.alpha),
         "concordance": endpoint.concordance_metric,
         "settings": settings,
         "training": training,
@@ -66,12 +69,12 @@ def sections(
         "frame": pd.DataFrame,
     }
     held_out, locked = (render(f"{endpoint.name}/{part}.html", **context, **own) for part in ("held_out", "model"))
-    shared = methods_paragraph(words, predictor, settings, discovery, training=training)
+    shared = methods_paragraph(endpoint, predictor, settings, discovery, training=training)
     singled_out += " The score includes the clinical covariates." * bool(predictor.covariates)
     return Sections(held_out, Markup(), locked, f"{shared} {methods}", singled_out)
 
 
-def training_figure(endpoint: Endpoint[Outcome], asset: str, tables: Mapping[str, pd.DataFrame]) -> Figure | None:
+def training_figure(endpoint: RiskEndpoint, asset: str, tables: Mapping[str, pd.DataFrame]) -> Figure | None:
     """`Reporting.main_figure` for the assets before `predictions`."""
     if endpoint.key(asset) not in tables:
         return None

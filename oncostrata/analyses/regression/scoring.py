@@ -3,6 +3,7 @@
 import pandas as pd
 
 from oncostrata.analyses.base import Locked
+from oncostrata.methods.covariates import can_impute
 from oncostrata.methods.linear_model import LinearModel, covariates_of
 
 PREDICTOR = "predictor"
@@ -17,6 +18,10 @@ def features(model: Locked) -> list[str]:
 
 def weights(model: Locked) -> pd.Series:
     return pd.Series(model[PREDICTOR]["features"]["coefficients"], features(model), dtype=float)
+
+
+def imputes_covariates(model: Locked) -> bool:
+    return can_impute(LinearModel.from_dict(model[PREDICTOR]).covariates)
 
 
 def scores(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -41,6 +41,12 @@ class RegressionSettings(Section):
     """The smallest effect that would matter, as a log ratio per standard deviation of the feature score."""
     signature: SignatureSpec | None = added(None)
     """In place of a learner: given weights, whose high score means a higher hazard, or the positive class."""
+
+    fold_draws: ClassVar[int] = 1
+
+    @property
+    def training_test(self) -> str:
+        return "Wald test" if self.signature else "score test"
 
     def conflicts(self) -> Iterator[Conflict]:
         return learner_conflicts(self)

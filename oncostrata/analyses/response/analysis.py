@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Locked, Tables
-from oncostrata.analyses.regression import training
+from oncostrata.analyses.regression import requirements, risk_model, training
 from oncostrata.analyses.response.endpoint import ENDPOINT, NAME
 from oncostrata.analyses.response.evaluation import evaluate
 from oncostrata.analyses.response.scoring import features, predict, weights, with_probabilities
@@ -14,16 +14,16 @@ from oncostrata.analyses.response.spec import ResponseSettings
 
 __all__ = ["evaluate", "features", "predict", "weights"]
 
-eligible = partial(training.eligible, ENDPOINT)
+eligible = partial(requirements.eligible, ENDPOINT)
 filter_features = partial(training.filter_features, ENDPOINT)
 planning_data = partial(training.planning_data, ENDPOINT)
 
 
 def fit(data: CohortData, settings: ResponseSettings, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
-    model, tables = training.fit(ENDPOINT, data, settings)
+    model, tables = risk_model.fit(ENDPOINT, data, settings)
     return model | {"threshold": settings.threshold}, tables
 
 
 def cross_validate(data: CohortData, settings: ResponseSettings) -> Tables:
-    tables = training.cross_validate(ENDPOINT, data, settings)
+    tables = risk_model.cross_validate(ENDPOINT, data, settings)
     return tables | {NAME: with_probabilities(tables[NAME], settings.threshold)}

@@ -29,7 +29,7 @@ class ResponseModel(ClassifierMixin, RegressionModel):
     threshold: float = ResponseSettings().threshold
 
     _endpoint: ClassVar = ENDPOINT
-    _settings: ClassVar = ResponseSettings
+    _settings_class: ClassVar = ResponseSettings
 
     def fit(self, X: Any, y: Any, *, executor: Executor | None = None) -> Self:
         super().fit(X, y, executor=executor)
@@ -53,7 +53,7 @@ class ResponseModel(ClassifierMixin, RegressionModel):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _fit(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]:
+    def _lock(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]:
         return analysis.fit(data, settings, {})
 
     def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:

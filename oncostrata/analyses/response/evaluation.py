@@ -8,11 +8,13 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from oncostrata.analyses.base import CohortData, Evaluation, Locked
-from oncostrata.analyses.regression.evaluation import Metric, evaluation, risk_tables, unseen_scores
+from oncostrata.analyses.regression.evaluation import evaluation, risk_tables, unseen_scores
+from oncostrata.analyses.regression.verdict import Metric
 from oncostrata.analyses.response.endpoint import ENDPOINT, NAME
 from oncostrata.analyses.response.scoring import with_probabilities
 from oncostrata.analyses.response.spec import ResponseSettings
 from oncostrata.methods.measures import calibration_groups, decision_curve
+from oncostrata.methods.outcomes import Labels
 
 
 def evaluate(
@@ -23,7 +25,10 @@ def evaluate(
     *,
     training: bool,
 ) -> Evaluation:
-    scores, outcome = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    data = data.with_every_covariate()
+    scores = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    outcome = ENDPOINT.modelled(data, settings)[1]
+    assert isinstance(outcome, Labels)
     label = outcome.label
     scores = with_probabilities(scores, model["threshold"]).assign(label=label)
     probability, clinical = scores["probability"].to_numpy(), expit(scores["clinical_score"].to_numpy())

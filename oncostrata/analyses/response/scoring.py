@@ -4,9 +4,9 @@ import pandas as pd
 from scipy.special import expit
 
 from oncostrata.analyses.base import Locked
-from oncostrata.analyses.regression.scoring import features, scores, weights
+from oncostrata.analyses.regression.scoring import features, imputes_covariates, scores, weights
 
-__all__ = ["features", "predict", "weights"]
+__all__ = ["features", "imputes_covariates", "predict", "weights"]
 
 
 def predict(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:

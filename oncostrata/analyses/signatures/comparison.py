@@ -9,8 +9,8 @@ import pandas as pd
 from oncostrata.analyses.base import CohortData, Evaluation, metrics_table
 from oncostrata.analyses.signatures.matching import stored_matches
 from oncostrata.analyses.signatures.report import ranking_sentence
+from oncostrata.methods.contributions import Contributions
 from oncostrata.methods.filtering import is_control
-from oncostrata.methods.outcomes import Contributions
 from oncostrata.methods.random_signatures import Ranking, rank_among_random
 
 _CONSTANT = 1e-9
@@ -32,7 +32,8 @@ def with_comparison(
         ("random_signatures_p", ranking.p),
     ]
     statistics = {"signature": ["given", *["random"] * len(ranking.random_z)], "z": [ranking.z, *ranking.random_z]}
-    basis = " ".join(filter(None, (evaluation.verdict.basis, ranking_sentence(ranking), matches.warning)))
+    compared = "" if data.untestable else ranking_sentence(ranking)
+    basis = " ".join(filter(None, (evaluation.verdict.basis, compared, matches.warning)))
     return replace(
         evaluation,
         verdict=replace(evaluation.verdict, basis=basis),
@@ -42,7 +43,7 @@ def with_comparison(
 
 
 def _ranking(data: CohortData, contributions: Contributions, control_prefix: str) -> Ranking:
-    signature, matrix = data.signature, data.matrix
+    signature, matrix = data.signature, data.within_batches()
     assert signature is not None
     own, values = signature.values(matrix), matrix.to_numpy(dtype=float)
     outside = ~matrix.index.isin(signature.features) & ~is_control(matrix.index, control_prefix)

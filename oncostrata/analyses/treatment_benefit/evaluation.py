@@ -6,69 +6,55 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from oncostrata.analyses.base import CohortData, Evaluation, Tables, metrics_table
+from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, metrics_table
+from oncostrata.analyses.regression.verdict import Metric, effect_metric, feature_test, p_metric, verdict_on
 from oncostrata.analyses.signatures.comparison import with_comparison
-from oncostrata.analyses.treatment_benefit.learners import LEARNERS
-from oncostrata.analyses.treatment_benefit.learners.base import (
-    UNSEEN,
-    Metric,
-    TrainingTest,
-    describe,
-    effect_metric,
-    wald_basis,
-)
-from oncostrata.analyses.treatment_benefit.tables import NAME, interaction_table, patient_arrays
-from oncostrata.evaluation.verdicts import Verdict, validation_p
+from oncostrata.analyses.treatment_benefit import lasso
+from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, NAME
+from oncostrata.evaluation.discovery import StoredDiscovery
+from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods import survival
-from oncostrata.methods.covariates import clinical_terms
+from oncostrata.methods.outcomes import Benefit
 from oncostrata.methods.treatment_benefit import evaluation
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.contributions import contributions_beside
-from oncostrata.methods.treatment_benefit.interaction import Interaction, estimate_interaction
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-from oncostrata.methods.treatment_benefit.weights import arm_weights, propensity
 
 Recommendations = dict[str, np.ndarray]
 
 
-def evaluate_rule(
-    rule: Rule,
+def evaluate(
+    model: Locked,
     data: CohortData,
     settings: TreatmentBenefitSettings,
     earlier: Mapping[str, pd.DataFrame],
     *,
     training: bool,
 ) -> Evaluation:
-    patients = patient_arrays(data, rule.covariates)
+    rule, data = Rule.from_dict(model), data.with_every_covariate()
+    covariates, patients = ENDPOINT.modelled(data, settings)
+    assert isinstance(patients, Benefit)
     locked = _recommend(rule.score(data.matrix, data.patients), rule.training_median)
-    metrics: list[Metric]
-    tables: Tables = {}
+    feature_score, sources = rule.feature_score(data.matrix), {"held_out": locked}
     if training:
-        held_out = earlier[f"cross_validation/{NAME}"].set_index("sample").loc[data.patients["sample"]]
-        test = LEARNERS[settings.learner_name].training_test(rule, data, patients, settings, earlier)
+        held_out = earlier[ENDPOINT.key("cross_validation")].set_index("sample").loc[data.patients["sample"]]
         feature_score = held_out["feature_score"].to_numpy()
         unseen = _recommend(held_out["score"].to_numpy(), held_out["training_median"].to_numpy())
         sources = {"held_out": unseen, "in_sample": locked}
-        verdict = _training_verdict(rule, test, patients, settings)
-        effect, metrics, last = test.effect, list(test.metrics), test.last_metrics
+    by_permutation = training and settings.learner_name == "lasso"
+    if by_permutation:
+        test = lasso.training_test(data, patients, feature_score, settings, earlier)
     else:
-        feature_score = rule.feature_score(data.matrix)
-        effect = interaction = estimate_interaction(feature_score, patients, settings.propensity_clip)
-        sources = {"held_out": locked}
-        verdict = _validation_verdict(rule, interaction, patients, settings)
-        ratio = survival.ratio_interval(interaction.coefficient, interaction.standard_error)
-        metrics = [("interaction_z", interaction.z), ("interaction_hazard_ratio", *ratio)]
-        last = [effect_metric(effect)]
-        tables |= interaction_table(interaction, verdict.p)
+        test = feature_test(ENDPOINT, rule, data, patients, settings, earlier, training=training)
+    verdict = verdict_on(ENDPOINT, rule, test, data, patients, settings, training=training)
+    metrics, tables = _of_the_test(verdict, earlier)
 
-    weights = arm_weights(patients, settings.propensity_clip)
-    terms = clinical_terms(rule.covariates)
+    weights, straight = patients.arm_weights, patients.with_design(patients.design.straight())
+    terms = [term for covariate in covariates for term in covariate.linear_terms]
     tables |= _comparisons(patients, sources, weights, rule, settings) | {
-        f"{NAME}_overall": pd.DataFrame([asdict(survival.compare(patients.time, patients.event, patients.treated))]),
+        f"{NAME}_overall": pd.DataFrame([asdict(survival.compare(patients.survival, patients.treated))]),
         f"{NAME}_arms": evaluation.arms(patients, weights),
-        f"{NAME}_balance": evaluation.balance(patients, weights, terms),
-        f"{NAME}_hazards_test": evaluation.hazards_test(feature_score, patients, terms),
+        f"{NAME}_balance": evaluation.balance(straight, weights, terms),
+        f"{NAME}_hazards_test": evaluation.hazards_test(feature_score, straight, terms),
     }
     if patients.observational:
         tables[f"{NAME}_propensity"] = _propensities(patients, data, weights, settings.propensity_clip)
@@ -76,19 +62,38 @@ def evaluate_rule(
     if training:
         # Cross-validated groups depend on each other's outcomes, so these errors would be too small.
         tables[NAME].loc[tables[NAME]["source"] == "held_out", ["lower", "upper", "wald_p", "log_rank_p"]] = np.nan
-        tables |= test.tables
-    if rule.main_effects:
-        times = rule.main_effects.baseline.times
-        tables[f"{NAME}_predicted_survival"] = _predicted_survival(rule, data, times, locked[rule.threshold])
+    if by_permutation:
+        tables |= lasso.variants_followed(data, patients, earlier)
+    if rule.baseline:
+        tables[f"{NAME}_predicted_survival"] = _predicted_survival(
+            rule, data, rule.baseline.times, locked[rule.threshold]
+        )
     for curves in tables.keys() & {f"{NAME}_curves", f"{NAME}_predicted_survival"}:
         tables[curves]["endpoint"] = data.endpoint
 
-    metrics.insert(0, ("interaction_p", np.nan if verdict.p is None else verdict.p))
     metrics += _metrics(patients, rule, locked[rule.threshold], tables)
-    found = Evaluation(verdict, metrics_table([*metrics, *last]), tables, effect)
+    found = Evaluation(verdict, metrics_table(metrics), tables)
     if not data.signature:
         return found
-    return with_comparison(NAME, found, data, contributions_beside(patients), earlier, settings.control_prefix)
+    return with_comparison(NAME, found, data, patients.contributions(), earlier, settings.control_prefix)
+
+
+def _of_the_test(verdict: Verdict, earlier: Mapping[str, pd.DataFrame]) -> tuple[list[Metric], Tables]:
+    metrics = [p_metric("interaction_p", verdict), effect_metric(verdict)]
+    if verdict.test == "permutation test":
+        test = earlier[ENDPOINT.key("cross_validation", "test")].iloc[0]
+        metrics += [("interaction_z", test["z"]), ("permutations", test["repeats"])]
+        return [*metrics, ("failed_permutations", lasso.failed_permutations(earlier))], {}
+    if verdict.test == "score test":
+        found = StoredDiscovery.read(NAME, earlier)
+        significant = (found.genes["family_wise_p"] <= verdict.alpha).sum()
+        return [*metrics, ("score_test_p", found.score_test_p), ("significant_features", significant)], {}
+    effect, z, ratio = verdict.effect, 0.0, np.full(3, np.nan)
+    if effect:
+        with np.errstate(over="ignore"):
+            z, ratio = effect.z, np.exp([effect.estimate, effect.lower, effect.upper])
+    table = pd.DataFrame([(*ratio, z, verdict.p)], columns=["ratio", "lower", "upper", "z", "p"], dtype=float)
+    return [*metrics, ("interaction_z", z), ("interaction_hazard_ratio", *ratio)], {f"{NAME}_interaction": table}
 
 
 def _recommend(score: np.ndarray, median: np.ndarray | float) -> Recommendations:
@@ -96,7 +101,7 @@ def _recommend(score: np.ndarray, median: np.ndarray | float) -> Recommendations
 
 
 def _comparisons(
-    patients: Patients,
+    patients: Benefit,
     sources: Mapping[str, Recommendations],
     weights: np.ndarray,
     rule: Rule,
@@ -117,8 +122,8 @@ def _comparisons(
     }
 
 
-def _propensities(patients: Patients, data: CohortData, weights: np.ndarray, clip: float) -> pd.DataFrame:
-    chance = propensity(patients)
+def _propensities(patients: Benefit, data: CohortData, weights: np.ndarray, clip: float) -> pd.DataFrame:
+    chance = patients.propensity
     figures = {"propensity": chance, "clipped": np.minimum(chance, 1 - chance) < clip, "weight": weights}
     return pd.DataFrame({"sample": data.patients["sample"].to_numpy(), "treated": patients.treated, **figures})
 
@@ -133,7 +138,7 @@ def _predicted_survival(rule: Rule, data: CohortData, times: np.ndarray, recomme
     return means.reset_index(names=["recommended", "time_years"])
 
 
-def _metrics(patients: Patients, rule: Rule, recommended: np.ndarray, tables: Tables) -> Iterator[Metric]:
+def _metrics(patients: Benefit, rule: Rule, recommended: np.ndarray, tables: Tables) -> Iterator[Metric]:
     yield "patients", len(patients)
     yield "events", patients.event.sum()
     yield "signature_features", len(rule.features)
@@ -152,37 +157,3 @@ def _metrics(patients: Patients, rule: Rule, recommended: np.ndarray, tables: Ta
     for row in means.itertuples():
         yield f"restricted_mean_{row.policy}_years", row.mean_years
     yield "effective_size", tables[f"{NAME}_arms"]["effective_size"].iloc[-1]
-
-
-def _claim(rule: Rule) -> str:
-    return "who benefits from treatment" + " beyond the clinical covariates" * bool(rule.clinical)
-
-
-def _decide(
-    rule: Rule, p: float, basis: str, patients: Patients, settings: TreatmentBenefitSettings, finding: str = UNSEEN
-) -> Verdict:
-    if p > settings.alpha:
-        return Verdict(False, p, f"There is no evidence that the features predict {_claim(rule)}.", basis)
-    if patients.observational:
-        basis += " Treatment was not randomised: this holds only if the declared covariates explain who was treated."
-    return Verdict(True, p, finding.format(_claim(rule)), basis)
-
-
-def _training_verdict(
-    rule: Rule, test: TrainingTest, patients: Patients, settings: TreatmentBenefitSettings
-) -> Verdict:
-    if test.p is None:
-        return Verdict(False, None, f"It was not tested whether the features predict {_claim(rule)}.", test.basis)
-    return _decide(rule, test.p, test.basis, patients, settings, test.finding)
-
-
-def _validation_verdict(
-    rule: Rule, interaction: Interaction, patients: Patients, settings: TreatmentBenefitSettings
-) -> Verdict:
-    p = validation_p(interaction, has_features=bool(rule.features))
-    basis = wald_basis("The locked model", interaction, patients)
-    if p is None:
-        return Verdict(False, None, f"This cohort cannot tell whether the features predict {_claim(rule)}.", basis)
-    if not rule.features:
-        basis = f"The locked model in {describe(patients)}: its signature is empty, so p = 1."
-    return _decide(rule, p, basis, patients, settings)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from oncostrata.analyses.base import Locked
+from oncostrata.methods.covariates import can_impute
 from oncostrata.methods.linear_model import covariates_of
 from oncostrata.methods.treatment_benefit.rule import Rule
 
@@ -13,6 +14,10 @@ def features(model: Locked) -> list[str]:
 
 def weights(model: Locked) -> pd.Series:
     return pd.Series({term["name"]: term["coefficient"] for term in model["features"]}, dtype=float)
+
+
+def imputes_covariates(model: Locked) -> bool:
+    return can_impute(Rule.from_dict(model).covariates)
 
 
 def predict(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:

@@ -5,38 +5,30 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from oncostrata.analyses.base import CohortData, Tables
+from oncostrata.analyses.base import Tables
+from oncostrata.analyses.treatment_benefit.endpoint import NAME
 from oncostrata.evaluation.linear import HeldOut
 from oncostrata.evaluation.permutation import PermutationTest
-from oncostrata.methods.covariates import Covariate, clinical_terms, encode
-from oncostrata.methods.outcomes import Effect
-from oncostrata.methods.survival import ratio_interval
-from oncostrata.methods.treatment_benefit.arrays import Patients
+from oncostrata.methods.covariates import Covariate, clinical_terms
+from oncostrata.methods.treatment_benefit.lasso import LassoFit
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings, Variant
-from oncostrata.methods.treatment_benefit.signature import Signature
 
-NAME = "treatment_benefit"
 _TERM_COLUMNS = ["variant", "term", "coefficient", "lambda", "kind", "mean"]
 
 
-def patient_arrays(data: CohortData, covariates: tuple[Covariate, ...]) -> Patients:
-    clinical = encode(covariates, data.patients)
-    return Patients.from_table(data.patients, clinical, observational=data.design == "observational")
-
-
 def fitted(
-    signatures: Mapping[Variant, Signature],
+    lassos: Mapping[Variant, LassoFit],
     covariates: tuple[Covariate, ...],
     features: pd.Index,
     scores: Mapping[Variant, pd.DataFrame],
     settings: TreatmentBenefitSettings,
 ) -> Tables:
     terms, curves, variants = [], [], []
-    for variant, signature in signatures.items():
-        path = signature.cross_validation
-        terms += [(variant, *row, path.best_lambda) for row in _terms(signature, clinical_terms(covariates), features)]
-        counts = np.count_nonzero(path.path.coefficients[:, signature.blocks["feature"]], axis=1)
+    for variant, lasso in lassos.items():
+        path = lasso.cross_validation
+        terms += [(variant, *row, path.best_lambda) for row in _terms(lasso, clinical_terms(covariates), features)]
+        counts = np.count_nonzero(path.path.coefficients[:, lasso.blocks["feature"]], axis=1)
         curve = {"lambda": path.lambdas, "deviance": path.deviance, "standard_error": path.standard_error}
         chosen = np.arange(len(counts)) == path.best_index
         curves.append(pd.DataFrame({"variant": variant, **curve, "features": counts, "chosen": chosen}))
@@ -53,14 +45,14 @@ def fitted(
     }
 
 
-def _terms(signature: Signature, clinical: list[str], features: pd.Index) -> Iterator[tuple[str, float, str, float]]:
+def _terms(lasso: LassoFit, clinical: list[str], features: pd.Index) -> Iterator[tuple[str, float, str, float]]:
     """Name, coefficient, kind and training mean; of the features, only those that the lasso kept."""
-    yield "treatment", signature.coefficients("treatment")[0], "treatment", np.nan
+    yield "treatment", lasso.coefficients("treatment")[0], "treatment", np.nan
     for suffix, label in (("", "{}"), ("_main", "main effect of {}")):
-        coefficients = signature.coefficients(f"clinical{suffix}")
-        for name, coefficient, mean in zip(clinical, coefficients, signature.clinical_means, strict=False):
+        coefficients = lasso.coefficients(f"clinical{suffix}")
+        for name, coefficient, mean in zip(clinical, coefficients, lasso.clinical_means, strict=False):
             yield label.format(name), coefficient, f"clinical{suffix}", mean
-        for position, mean, coefficient in zip(*signature.selected(f"feature{suffix}"), strict=True):
+        for position, mean, coefficient in zip(*lasso.selected(f"feature{suffix}"), strict=True):
             yield label.format(features[position]), coefficient, f"feature{suffix}", mean
 
 
@@ -80,12 +72,6 @@ def rule_terms(rule: Rule) -> pd.DataFrame:
     return table.assign(variant=rule.variant).reindex(columns=_TERM_COLUMNS)
 
 
-def interaction_table(interaction: Effect, p: float | None) -> Tables:
-    """For a score that the patients had no part in making."""
-    row = (*ratio_interval(interaction.coefficient, interaction.standard_error), interaction.z, p)
-    return {f"{NAME}_interaction": pd.DataFrame([row], columns=["ratio", "lower", "upper", "z", "p"], dtype=float)}
-
-
 def held_out_scores(held_out: HeldOut, samples: pd.Index, settings: TreatmentBenefitSettings) -> pd.DataFrame:
     """A patient's figures are means over the draws of the folds, in none of which the model saw that patient."""
     score, median = held_out.score.mean(axis=0), held_out.training_median.mean(axis=0)
@@ -100,10 +86,8 @@ def held_out_scores(held_out: HeldOut, samples: pd.Index, settings: TreatmentBen
     )
 
 
-def cross_validated(
-    held_out: HeldOut, test: PermutationTest | None, matrix: pd.DataFrame, settings: TreatmentBenefitSettings
-) -> Tables:
-    selection = pd.DataFrame({"feature": matrix.index.astype(str), "share": held_out.selection_share})
+def cross_validated(held_out: HeldOut, test: PermutationTest | None, features: pd.Index) -> Tables:
+    selection = pd.DataFrame({"feature": features.astype(str), "share": held_out.selection_share})
     permuted = np.array(test.statistics if test else (), dtype=float)
     summary = {
         "z": held_out.statistic,
@@ -114,7 +98,6 @@ def cross_validated(
         "failed_folds": held_out.failed_folds,
     }
     return {
-        NAME: held_out_scores(held_out, matrix.columns, settings),
         f"{NAME}_test": pd.DataFrame([summary]),
         f"{NAME}_draws": pd.DataFrame({"draw": np.arange(len(held_out.z)) + 1, "z": held_out.z}),
         f"{NAME}_permutations": pd.DataFrame({"repeat": np.arange(len(permuted)) + 1, "z": permuted}),

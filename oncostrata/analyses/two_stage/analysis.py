@@ -66,7 +66,7 @@ def filter_features(data: CohortData, settings: TwoStageSettings) -> Tables:
     # The chip's controls keep their rows, and never pass the first step.
     reproducible = np.zeros(len(data.matrix), dtype=bool)
     reproducible[candidates(data, settings)] = reproducibility.kept | (not settings.reproducibility_filter)
-    values = np.array(data.matrix.to_numpy().T, dtype=np.float64, order="C")
+    values = np.array(data.within_batches().to_numpy().T, dtype=np.float64, order="C")
     moments = Moments.of(values, training.labels)
     alterations = Alterations.of(values, training.labels, training.settings)
     cutoffs = frequency_cutoffs(training.labels, settings)
@@ -103,6 +103,7 @@ def filter_features(data: CohortData, settings: TwoStageSettings) -> Tables:
         "cutoff_negative": cutoffs[0],
         "cutoff_positive": cutoffs[1],
         "baseline": training.settings.baseline,
+        "alterations": training.settings.alterations,
     }
     return {"two_stage": table, "two_stage_summary": pd.DataFrame([summary])}
 
@@ -111,14 +112,14 @@ def planning_data(data: CohortData, settings: TwoStageSettings) -> tuple[np.ndar
     """Patients x the genes that pass the reproducibility filter, the one step that is blind to the label."""
     training = training_of(data, settings)
     kept = Moments.of(training.values, training.labels).reproducibility().kept | (not settings.reproducibility_filter)
-    return training.values[:, kept], Labels(training.labels, np.empty((len(training.labels), 0)))
+    return training.values[:, kept], Labels(training.labels, training.design)
 
 
 def gas_factors(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.DataFrame]) -> Tables:
     """Step 4, on the features that were kept."""
     filtered = earlier["filtered_features/two_stage"]
     genes = filtered.loc[filtered["kept"], ["feature"]].reset_index(drop=True)
-    values = gene_values(data.matrix, genes["feature"].tolist())
+    values = gene_values(data.within_batches(), genes["feature"].tolist())
     with threadpool_limits(1):  # or the last bits, and with them the stored hashes, depend on the number of cores
         factors = fit_factors(values, settings)
     scoring, eigenvalues = factors.scoring, factors.eigenvalues
@@ -170,7 +171,7 @@ def fit(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.D
     terms = candidate_names(len(names))
     steps = [(step.action, terms[step.column], step.chi_square, step.p) for step in stages.regression.steps]
     kinds = {"action": object, "term": object, "chi_square": float, "p": float}
-    cart = tree_tables(grow_tree(gene_values(data.matrix, genes), labels, min_leaf=settings.min_leaf), genes)
+    cart = tree_tables(grow_tree(gene_values(data.within_batches(), genes), labels, min_leaf=settings.min_leaf), genes)
     return lock(genes, scoring, stages, settings.threshold), {
         "two_stage": coefficient_table(stages, len(names)),
         "two_stage_steps": pd.DataFrame(steps, columns=list(kinds)).astype(kinds),

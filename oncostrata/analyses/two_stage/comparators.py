@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
+from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.two_stage.resampling import Training
+from oncostrata.methods.folds import stratified_folds
+from oncostrata.methods.outcomes import Labels
+from oncostrata.methods.penalised import fit_penalised
 from oncostrata.methods.two_stage.factors import fit_factors
 from oncostrata.methods.two_stage.genes import frequency_cutoffs, select_genes
-from oncostrata.methods.two_stage.lasso import tuned_lasso_probability
 from oncostrata.methods.two_stage.model import TwoStageModel, fit_two_stage
 from oncostrata.methods.two_stage.stepwise import fit_stepwise
 from oncostrata.methods.two_stage.tree import grow_tree
+
+_LASSO_GRID = np.geomspace(1, 0.05, 20)
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,24 @@ def compare_methods(held: np.ndarray, training: Training) -> Comparison:
         "cart_scores": grow_tree(scores, labels, min_leaf=settings.min_leaf).probability(new_scores),
         "cart_genes": on_genes.probability(new[:, model.genes]),
         "logistic": fit_stepwise(scores, labels, settings).probability(new_scores),
-        "lasso": tuned_lasso_probability(values, labels, new, folds=settings.lasso_folds, seed=training.seed),
+        "lasso": lasso_probability(values, labels, new, folds=settings.lasso_folds, seed=training.seed),
     }
     return Comparison(model, model.stages.tree.index(new_scores), probabilities)
+
+
+def lasso_probability(values: np.ndarray, labels: np.ndarray, new: np.ndarray, *, folds: int, seed: int) -> np.ndarray:
+    """The usual alternative, tuned inside each fold. So that it costs no more than the rest, its grid is coarse."""
+    spreads = values.std(axis=0)
+    largest = np.abs((labels - labels.mean()) @ values / np.where(spreads > 1e-12, spreads, np.inf)).max() / len(labels)
+    fit = fit_penalised(
+        values,
+        Labels(labels, values[:, :0]),
+        penalty="lasso",
+        folds=stratified_folds(labels, folds, np.random.default_rng([seed, 2])),
+        lambdas=largest * _LASSO_GRID,
+        executor=SERIAL,
+    )
+    return expit(fit.intercept + new @ fit.features)
 
 
 def sweep_points(training: Training) -> list[tuple[int, bool]]:

@@ -1,25 +1,28 @@
 """The classifier's effect: the log odds ratio of the label per standard deviation of the model's log odds."""
 
-import numpy as np
 import pandas as pd
 from scipy.special import logit
 
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.two_stage.locked import unlock
-from oncostrata.methods.outcomes import Effect, Labels
+from oncostrata.evaluation.linear import held_out_effect
+from oncostrata.methods.effect import Effect
+from oncostrata.methods.outcomes import Labels
 
 # A probability can round to exactly 0 or 1.
 _LEAST_PROBABILITY = 1e-15
 
 
-def locked_effect(model: Locked, patients: pd.DataFrame, training_scores: pd.DataFrame) -> Effect:
+def locked_effect(
+    model: Locked, patients: pd.DataFrame, training_scores: pd.DataFrame, outcome: Labels, alpha: float
+) -> Effect:
     """Per training standard deviation, so that validators share a unit. Both tables have a column for each score."""
     stages = unlock(model)[1]
     new, seen = (stages.log_odds(table[model["scores"]].to_numpy(float)) for table in (patients, training_scores))
-    return _effect(new / (seen.std() or 1), patients["label"])
+    return outcome.effect(new / (seen.std() or 1), alpha=alpha)
 
 
-def held_out_effect(held_out: pd.DataFrame) -> Effect:
+def refitted_effect(held_out: pd.DataFrame, outcome: Labels) -> Effect:
     """From each patient's ``label``, ``fold`` and held-out ``probability``.
 
     Holding a patient out moves the prevalence away from their class, so the log odds are taken from each fold's own.
@@ -30,8 +33,4 @@ def held_out_effect(held_out: pd.DataFrame) -> Effect:
     probability = held_out["probability"].clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     # Rounded, so that a fold without genes gives exactly zero.
     log_odds = (logit(probability) - logit(prevalence)).to_numpy().round(9)
-    return _effect(log_odds / (log_odds.std() or 1), held_out["label"])
-
-
-def _effect(score: np.ndarray, labels: pd.Series) -> Effect:
-    return Labels(labels.to_numpy(bool), np.empty((len(labels), 0))).effect(score)
+    return held_out_effect([outcome.effect(log_odds / (log_odds.std() or 1))])

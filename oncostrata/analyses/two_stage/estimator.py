@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from oncostrata._support.errors import InputError, Problem, listed, refuse, suggest
 from oncostrata.analyses.two_stage.held_out import candidate_positions
+from oncostrata.methods.cox_lasso.inputs import numbered
+from oncostrata.methods.design import Design
 from oncostrata.methods.two_stage.model import fit_two_stage, require_classes
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
@@ -53,7 +55,7 @@ class TwoStageClassifier(ClassifierMixin, BaseEstimator):
         entry_p: float = _DEFAULTS.entry_p,
         removal_p: float = _DEFAULTS.removal_p,
         threshold: float = _DEFAULTS.threshold,
-        alterations: Literal["pooled", "by_direction"] = _DEFAULTS.alterations,
+        alterations: Literal["auto", "pooled", "by_direction"] = _DEFAULTS.alterations,
         control_prefix: str = _DEFAULTS.control_prefix,
     ) -> None:
         self.measures = measures
@@ -75,7 +77,8 @@ class TwoStageClassifier(ClassifierMixin, BaseEstimator):
         self.alterations = alterations
         self.control_prefix = control_prefix
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, batch: ArrayLike | None = None) -> Self:
+        """With ``batch``, a label for each patient, each batch's own level is first taken out of every gene."""
         settings = self._settings()
         values, classes = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(classes)
@@ -87,6 +90,8 @@ class TwoStageClassifier(ClassifierMixin, BaseEstimator):
             )
         labels = classes == self.classes_[-1]
         require_classes(labels, settings, fewest=2)
+        if batch is not None:
+            values = Design(values[:, :0], numbered("batch", batch, len(values))).within_batches(values)
         features = pd.Index(getattr(self, "feature_names_in_", range(values.shape[1])))
         usable = candidate_positions(features, settings.control_prefix)
         model = fit_two_stage(values.take(usable, axis=1), labels, settings)

@@ -1,17 +1,23 @@
 """The two-stage classifier's metrics and verdict, from predictions that are already stored."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Evaluation, Locked, metrics_table
-from oncostrata.analyses.two_stage.effect import held_out_effect, locked_effect
+from oncostrata.analyses.two_stage.effect import locked_effect, refitted_effect
 from oncostrata.analyses.two_stage.locked import unlock
-from oncostrata.evaluation.verdicts import Verdict
+from oncostrata.analyses.two_stage.scoring import weights
+from oncostrata.evaluation.verdicts import NO_FEATURE, Question, TestResult, decide, fixed_score_test
+from oncostrata.methods.effect import Effect
+from oncostrata.methods.measures import auc
+from oncostrata.methods.outcomes import Labels
 from oncostrata.methods.two_stage.factors import score_names
 from oncostrata.methods.two_stage.performance import Performance, concordance, fisher_p, performance
 from oncostrata.methods.two_stage.settings import TwoStageSettings
+from oncostrata.reports.design import tested_in
 
 COMPARATORS = {
     "tree": "the tree alone",
@@ -32,10 +38,11 @@ def evaluate(
     """Tables: ``two_stage_patients`` has what the locked model says of each; ``two_stage_methods`` the comparison."""
     patients = _patients(model, data, earlier)
     labels = patients["label"].to_numpy()
+    outcome = Labels(labels, data.grouping)
     locked = performance(labels, patients["probability"].to_numpy(), model["threshold"])
     larger_class = performance(labels, np.full(len(labels), labels.mean()), 0.5)
     metrics: Metrics = {
-        "patients": (len(labels),),
+        "patients": (outcome.design.patient_count,),
         "positives": (labels.sum(),),
         "genes": (len(model["features"]),),
         "scores": (len(model["scores"]),),
@@ -54,23 +61,35 @@ def evaluate(
         metrics |= _headline(methods["refitted"], "_refitted")
         metrics["auc_refitted"] = (concordance(pairs["probability_negative"], pairs["probability_positive"]),)
         metrics["permutation_p"] = (summary["permutation_p"].item(),)
-        effect = held_out_effect(held_out)
-        verdict = _training_verdict(methods, summary.iloc[0], len(labels), settings)
+        test = _permutation_test(methods, summary.iloc[0], outcome, refitted_effect(held_out, outcome), settings)
     else:
         methods = {"locked": locked, "larger_class": larger_class}
         probability = patients["probability"].to_numpy()
         metrics |= _headline(locked, "")
-        metrics["auc"] = (concordance(probability[~labels, None], probability[labels]),)
-        p = fisher_p(labels, patients["predicted"].to_numpy(bool))
-        metrics["fisher_p"] = (p,)
-        effect = locked_effect(model, patients, earlier["gas_factors/scores"])
-        verdict = _validation_verdict(methods, labels, p, settings.alpha)
+        metrics["auc"] = (auc(probability, labels, outcome.design),)
+        if outcome.design.batches is not None:
+            metrics["auc_plain"] = (auc(probability, labels),)
+        metrics["fisher_p"] = (fisher_p(labels, patients["predicted"].to_numpy(bool)),)
+        effect = locked_effect(model, patients, earlier["gas_factors/scores"], outcome, settings.alpha)
+        test = _validation_test(methods, outcome, effect)
+    own = methods["refitted" if training else "locked"]
+    is_accurate = own.accuracy.value > larger_class.accuracy.value
+    whom = "held-out patients" if training else "this cohort's patients"
+    question = Question(
+        claim=f"the classifier predicts the class of {whom} better than chance",
+        ratio=outcome.ratio,
+        alpha=settings.alpha,
+        smallest_effect=settings.smallest_effect,
+        qualification="" if is_accurate else f"but is no more accurate than {COMPARATORS['larger_class']}",
+    )
+    verdict = decide(test, question, untestable=data.untestable or ("" if weights(model).any() else NO_FEATURE))
+    if not training:
+        metrics["added_p"] = (np.nan if verdict.p is None else verdict.p,)
     metrics |= {f"accuracy_{method}": result.accuracy for method, result in methods.items() if method != "locked"}
     return Evaluation(
         verdict,
         metrics_table((name, *values) for name, values in metrics.items()),
         {"two_stage_patients": patients, "two_stage_methods": _methods_table(methods)},
-        effect,
     )
 
 
@@ -104,41 +123,29 @@ def _methods_table(methods: Mapping[str, Performance]) -> pd.DataFrame:
     )
 
 
-def _training_verdict(
-    methods: Mapping[str, Performance], summary: pd.Series, patients: int, settings: TwoStageSettings
-) -> Verdict:
-    alpha = settings.alpha
+def _permutation_test(
+    methods: Mapping[str, Performance], summary: pd.Series, outcome: Labels, effect: Effect, settings: TwoStageSettings
+) -> TestResult:
     folds, repeats, p = int(summary["folds"]), int(summary["permutations"]), float(summary["permutation_p"])
-    scheme = "leave-one-out" if folds == patients else f"{folds}-fold cross-validation"
-    basis = f"{patients} patients in {scheme} with every step refitted: {_accuracy(methods, 'refitted')}."
+    scheme = "leave-one-out" if folds == outcome.design.patient_count else f"{folds}-fold cross-validation"
+    basis = f"{tested_in(outcome.design)} in {scheme} with every step refitted: {_accuracy(methods, 'refitted')}."
     if not repeats:
-        sentence = "The classifier was not tested against chance, because permutations is 0."
-        return Verdict(False, None, sentence, basis)
+        return TestResult("permutation test", None, f"{basis} `permutations` is 0.", effect)
     basis += f" Permutation p = {p:.3g} from {repeats} shuffles of the labels."
-    if 1 / (settings.permutations + 1) > alpha:
-        basis += f" So few shuffles cannot give a p-value of {alpha:g} or less."
-    return Verdict(p <= alpha, p, _sentence(methods, "refitted", p <= alpha, "held-out patients"), basis)
+    if 1 / (settings.permutations + 1) > settings.alpha:
+        basis += f" So few shuffles cannot give a p-value of {settings.alpha:g} or less."
+    return TestResult("permutation test", p, basis, effect, settings.permutations)
 
 
-def _validation_verdict(methods: Mapping[str, Performance], labels: np.ndarray, p: float, alpha: float) -> Verdict:
-    basis = f"{len(labels)} patients scored by the locked classifier: {_accuracy(methods, 'locked')}."
-    if labels.all() or not labels.any():
-        sentence = "The locked classifier cannot be tested here, because all patients are in one class."
-        return Verdict(False, None, sentence, basis)
-    basis += f" One-sided Fisher test of predicted against true class, p = {p:.3g}."
-    return Verdict(p <= alpha, p, _sentence(methods, "locked", p <= alpha, "this cohort's patients"), basis)
+def _validation_test(methods: Mapping[str, Performance], outcome: Labels, effect: Effect) -> TestResult:
+    opening = f"The locked classifier in {tested_in(outcome.design)}"
+    if not outcome.events:
+        return TestResult("Wald test", None, f"{opening}: all patients are in one class.")
+    test = fixed_score_test(effect, opening, "its score")
+    return replace(test, basis=f"{test.basis} It has an {_accuracy(methods, 'locked')}.")
 
 
 def _accuracy(methods: Mapping[str, Performance], own: str) -> str:
     value, lower, upper = methods[own].accuracy
     guess = methods["larger_class"].accuracy.value
     return f"accuracy {value:.1%} (95% interval {lower:.1%} to {upper:.1%}), against {guess:.1%} for the larger class"
-
-
-def _sentence(methods: Mapping[str, Performance], own: str, positive: bool, whom: str) -> str:
-    if not positive:
-        return f"There is no evidence that the classifier predicts the class of {whom} better than chance."
-    sentence = f"The classifier predicts the class of {whom} better than chance"
-    if methods[own].accuracy.value <= methods["larger_class"].accuracy.value:
-        return f"{sentence}, but is no more accurate than {COMPARATORS['larger_class']}."
-    return f"{sentence}."

@@ -11,10 +11,10 @@ from oncostrata.analyses.two_stage.resampling import (
     Training,
     accuracy_test,
     fixed_probability,
-    in_patient_order,
     leave_pair_out,
 )
 from oncostrata.methods.filtering import is_control
+from oncostrata.methods.folds import in_patient_order
 from oncostrata.methods.two_stage.genes import Alterations, Moments, frequency_cutoffs
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
@@ -33,8 +33,9 @@ def candidate_positions(features: pd.Index, control_prefix: str) -> np.ndarray:
 
 def training_of(data: CohortData, settings: TwoStageSettings) -> Training:
     """Its genes are the `candidates`."""
-    values = np.array(data.matrix.to_numpy()[candidates(data, settings)].T, dtype=np.float64, order="C")
-    return Training(values, data.patients["label"].to_numpy(bool), settings.measuring(data.measures), data.seed)
+    values = np.array(data.within_batches().to_numpy()[candidates(data, settings)].T, dtype=np.float64, order="C")
+    labels = data.patients["label"].to_numpy(bool)
+    return Training(values, labels, settings.measuring(data.measures), data.seed, data.grouping)
 
 
 def cross_validate(data: CohortData, settings: TwoStageSettings) -> Tables:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oncostrata._support.parallel import stream
 from oncostrata.evaluation.nested import Fold, cross_validate, redrawn_statistic, refitted_test
 from oncostrata.evaluation.permutation import PermutationTest
-from oncostrata.methods.two_stage.folds import in_patient_order, stratified_folds
+from oncostrata.methods.design import Design
+from oncostrata.methods.folds import in_patient_order, rows_of_each
 from oncostrata.methods.two_stage.model import fit_stages, fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
@@ -22,25 +23,31 @@ class Training:
     labels: np.ndarray
     settings: TwoStageSettings
     seed: int = 0
+    grouping: Design | None = None
+    """The batches, within which the ``values`` are already centred, and the patients."""
+
+    @property
+    def design(self) -> Design:
+        return Design(self.values[:, :0]) if self.grouping is None else self.grouping
 
     def folds(self) -> list[np.ndarray]:
         """The rows held out in each fold."""
-        return _folds(self.labels, self.values.shape[1], self.settings, self.seed)
+        return _folds(self.labels, self.values.shape[1], self.settings, self.seed, self.design)
 
     def without(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        kept = np.ones(len(self.labels), bool)
-        kept[held] = False
+        """The values and labels of all other patients."""
+        kept = ~self.design.with_same_patients(held)
         return self.values[kept], self.labels[kept]
 
     def accuracy(self, probability: np.ndarray) -> float:
         return float(np.mean((probability > self.settings.threshold) == self.labels))
 
 
-def _folds(labels: np.ndarray, genes: int, settings: TwoStageSettings, seed: int) -> list[np.ndarray]:
-    count = settings.fold_count(len(labels), genes)
-    if count == len(labels):
-        return list(np.arange(count)[:, None])
-    return stratified_folds(labels, count, seed)
+def _folds(labels: np.ndarray, genes: int, settings: TwoStageSettings, seed: int, design: Design) -> list[np.ndarray]:
+    count = settings.fold_count(design.patient_count, genes)
+    if count == design.patient_count:
+        return rows_of_each(design.patient_numbers)
+    return rows_of_each(design.folds(labels, count, np.random.default_rng([seed, 2])))
 
 
 @dataclass(frozen=True)
@@ -50,19 +57,20 @@ class _Refitting:
     settings: TwoStageSettings
     seed: int
     genes: int
+    design: Design
 
     @classmethod
     def of(cls, training: Training) -> "_Refitting":
-        return cls(training.settings, training.seed, training.values.shape[1])
+        return cls(training.settings, training.seed, training.values.shape[1], training.design)
 
     def folds(self, outcome: np.ndarray, rng: np.random.Generator) -> list[Fold]:
-        return [Fold(held) for held in _folds(outcome, self.genes, self.settings, self.seed)]
+        return [Fold(held) for held in _folds(outcome, self.genes, self.settings, self.seed, self.design)]
 
     def refit(self, fold: Fold, features: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        return _refitted(fold.held_out, Training(features, outcome, self.settings))
+        return _refitted(fold.held_out, Training(features, outcome, self.settings, grouping=self.design))
 
     def redrawn(self, outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return rng.permutation(outcome)
+        return outcome[self.design.permutation(rng)]
 
     def statistic(self, folds: Sequence[Fold], results: Sequence[np.ndarray], outcome: np.ndarray) -> float:
         probability = in_patient_order([fold.held_out for fold in folds], results)
@@ -80,12 +88,12 @@ def fixed_probability(training: Training, *, executor: Executor | None = None) -
     """The same with genes and scores fixed on all patients. They have seen every label, so this flatters."""
     folds = training.folds()
     scores = fit_two_stage(training.values, training.labels, training.settings).scores(training.values)
-    on_scores = Training(scores, training.labels, training.settings)
+    on_scores = replace(training, values=scores)
     return in_patient_order(folds, stream(_stages_refitted, folds, on_scores, executor=executor))
 
 
 def accuracy_test(training: Training, observed: float, *, executor: Executor | None = None) -> PermutationTest:
-    """How often the refitted accuracy reaches ``observed`` when the labels are shuffled."""
+    """How often the refitted accuracy reaches ``observed`` when the labels are shuffled within batches."""
     return refitted_test(
         _Refitting.of(training),
         training.values,
@@ -103,15 +111,18 @@ def permuted_accuracy(seed: np.random.SeedSequence, training: Training) -> float
 
 
 def leave_pair_out(training: Training, *, executor: Executor | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of a negative and a positive patient, and their probabilities from a model without both: pairs x 2 each.
+    """Pairs of a negative and a positive patient of one batch, and their probabilities from a model without both.
 
     An AUC from pooled leave-one-out probabilities is biased low, as each patient's absence moves the prevalence away
     from their class; within a pair, both are ranked by the same model.
     """
     negatives, positives = np.flatnonzero(~training.labels), np.flatnonzero(training.labels)
-    possible = len(negatives) * len(positives)
+    batches = training.design.batch_numbers
+    possible = np.flatnonzero(batches[negatives, None] == batches[positives])
     random = np.random.default_rng([training.seed, 3])
-    drawn = np.sort(random.choice(possible, min(possible, training.settings.auc_pairs), replace=False))
+    drawn = possible[
+        np.sort(random.choice(len(possible), min(len(possible), training.settings.auc_pairs), replace=False))
+    ]
     pairs = np.column_stack([negatives[drawn // len(positives)], positives[drawn % len(positives)]])
     results = stream(_refitted, list(pairs), training, executor=executor, label="Leaving pairs out")
     return pairs, np.array(list(results)).reshape(-1, 2)

@@ -14,13 +14,6 @@ def _warnings(cohort_file: Any) -> Iterator[str]:
         yield "The matrix is taken as expression. If it is CGH, add `measures: copy_number`."
 
 
-def _example(found: Any) -> Iterator[str]:
-    if found.measures == "expression":
-        yield from ("{alterations: by_direction}", "or {} for copy number, as in the paper")
-    else:
-        yield from ("{}", "or {alterations: by_direction} for expression")
-
-
 _VERDICT = ("cross_validation", "validation_reports")
 
 SPEC = AnalysisSpec(
@@ -51,7 +44,6 @@ SPEC = AnalysisSpec(
     prefixes_columns=False,
     # A factor score averages many genes.
     imputed_unremarked=0.2,
-    example=_example,
     cost=COST,
     warnings=_warnings,
     revisions=tuple(

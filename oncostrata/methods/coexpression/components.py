@@ -3,7 +3,7 @@
 import numpy as np
 
 from oncostrata.methods.coexpression.dictionary import Dictionary, blocks
-from oncostrata.methods.coexpression.scores import Adjustment
+from oncostrata.methods.contributions import Adjustment
 
 # A smaller share of the variance is single precision's rounding error.
 _LEAST_SHARE = 1e-9

@@ -8,6 +8,7 @@ import numpy as np
 
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import one_blas_thread, stream
+from oncostrata.methods.contributions import standardise
 
 # Fixed, so that the order of every sum is the same whatever the number of workers.
 BLOCK = 512
@@ -72,14 +73,6 @@ def blocks(count: int) -> list[slice]:
 
 def correlation_threshold(patients: int) -> float:
     return min(_CHANCE_CORRELATION / patients**0.5, _HIGHEST_THRESHOLD)
-
-
-def standardise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row at mean 0 and variance 1, and its standard deviation. A constant row becomes zero, with 1."""
-    varies = np.ptp(values, axis=1) > 0
-    centred = values - values.mean(axis=1, keepdims=True, dtype=float)
-    spreads = np.where(varies, np.sqrt((centred**2).mean(axis=1)), 1)
-    return centred * (varies / spreads)[:, None], spreads
 
 
 def build_dictionary(features: np.ndarray | Dictionary, *, executor: Executor | None = None) -> Dictionary:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from oncostrata.methods.coexpression.dictionary import correlation_threshold, standardise
+from oncostrata.methods.coexpression.dictionary import correlation_threshold
+from oncostrata.methods.contributions import standardise
 
 # In a large cohort a far weaker correlation is beyond chance, but nobody would call it co-expression.
 _LEAST_CORRELATION = 0.4

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from oncostrata.methods.coexpression.dictionary import Dictionary, blocks, standardise
+from oncostrata.methods.coexpression.dictionary import Dictionary, blocks
 from oncostrata.methods.coexpression.weights import Weighting
+from oncostrata.methods.contributions import standardise
 
 GENE_CORRELATION = 0.99
 # Each neighbourhood costs a row of correlations to carry back, so those that hardly matter are dropped first.

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from oncostrata.methods.coexpression.dictionary import Dictionary, blocks
-from oncostrata.methods.coexpression.scores import Adjustment
-from oncostrata.methods.cox_lasso import stratified_folds
-from oncostrata.methods.outcomes import Contributions
+from oncostrata.methods.contributions import Adjustment, Contributions
+from oncostrata.methods.design import group_sums
+from oncostrata.methods.outcomes import Outcome
 
 FOLDS = 10
 SHARPNESS = 0.425
@@ -25,6 +25,23 @@ class Weighting:
     """Each patient's score by the other folds' weights, centred and scaled on those folds."""
 
 
+def feature_contributions(dictionary: Dictionary, outcome: Outcome, *, seed: int) -> Contributions:
+    """The outcome's contributions. For benefit, the model without features gets a cross-fitted prognostic score.
+
+    Parameters
+    ----------
+    dictionary : Dictionary
+        From `build_dictionary`.
+    outcome : Survival, Labels or Benefit
+    seed : int
+        For the folds of that score.
+    """
+    if (plain := outcome.wrapped) is None:
+        return outcome.contributions()
+    prognosis = weigh(dictionary, plain.contributions(), plain.strata, np.random.default_rng([seed, 3]))
+    return outcome.contributions(prognosis.cross_fitted)
+
+
 def weigh(
     dictionary: Dictionary, contributions: Contributions, strata: np.ndarray, rng: np.random.Generator
 ) -> Weighting:
@@ -33,12 +50,16 @@ def weigh(
     z is a sum over patients, so a fold is left out by setting its residuals to zero, and all the folds together cost
     two passes over the dictionary. The covariates are not refitted for each.
     """
-    count = min(FOLDS, len(dictionary))
-    folds = stratified_folds(strata, count, rng)
+    folds = contributions.design.folds(strata, FOLDS, rng)
+    count = int(folds.max()) + 1
     # The last row leaves nobody out.
     training = folds != np.arange(count + 1)[:, None]
     adjustment = Adjustment.of(contributions)
     residuals = adjustment.residuals * training
+    if (batches := contributions.design.batches) is not None:
+        # A batch's residuals sum to zero, so the others would give away those that are left out.
+        means = group_sums(residuals.T, batches) / group_sums(training.T.astype(float), batches).clip(1)
+        residuals -= means[batches].T * training
 
     z = np.empty((count + 1, dictionary.size))
     for block in blocks(dictionary.size):

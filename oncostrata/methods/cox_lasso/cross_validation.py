@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.cox_lasso.inputs import Inputs, check_inputs, is_whole
+from oncostrata.methods.cox_lasso.inputs import Inputs, check_inputs, is_whole, numbered
 from oncostrata.methods.cox_lasso.path import CoxPath
 from oncostrata.methods.cox_lasso.solver import Solver
+from oncostrata.methods.folds import stratified_folds
 
 EARLY_STOP_RATIO = 1 / 3
 
@@ -60,6 +61,7 @@ def cox_lasso_cv(
     ties: str = "breslow",
     n_lambdas: int = 100,
     lambda_min_ratio: float = 0.01,
+    batches: ArrayLike | None = None,
     executor: Executor | None = None,
     label: str = "",
 ) -> CoxCrossValidation:
@@ -70,7 +72,7 @@ def cox_lasso_cv(
     that on the patients it was fitted to. The automatic grid ends once lambda is under a third of the best so far;
     given ``lambdas`` are all fitted. ``label`` names the progress bar.
     """
-    inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio)
+    inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
     solver = Solver(inputs, _fold_numbers(inputs, folds, strata, seed), executor)
     grid, shares = solver.grid, solver.fold_weights
     best = 0
@@ -92,17 +94,6 @@ def cox_lasso_cv(
     return CoxCrossValidation(CoxPath.of(solver), deviance, np.sqrt(variance / (len(shares) - 1)))
 
 
-def stratified_folds(strata: ArrayLike, k: int, rng: np.random.Generator) -> np.ndarray:
-    """A random fold id in 0..k-1 for each patient. Fold sizes differ by at most 1, overall and in each stratum."""
-    codes = _codes("strata", strata)
-    if not is_whole(k) or not 2 <= k <= len(codes):
-        raise refuse(f"The number of folds is {k!r}", f"Give 2 to {len(codes)}, the number of patients")
-    shuffled = rng.permutation(len(codes))
-    folds = np.empty(len(codes), np.int64)
-    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(codes)) % k
-    return folds
-
-
 def _fold_numbers(inputs: Inputs, folds: Any, strata: ArrayLike | None, seed: int) -> np.ndarray:
     n_patients = len(inputs.time)
     if isinstance(folds, str) and folds == "loo":
@@ -112,24 +103,14 @@ def _fold_numbers(inputs: Inputs, folds: Any, strata: ArrayLike | None, seed: in
             rng = np.random.default_rng(seed)
         except (TypeError, ValueError):
             raise refuse(f"seed is {seed!r}", "Give a whole number of 0 or more") from None
-        ids = stratified_folds(inputs.event if strata is None else _codes("strata", strata, n_patients), folds, rng)
+        if not 2 <= folds <= n_patients:
+            raise refuse(f"The number of folds is {folds!r}", f"Give 2 to {n_patients}, the number of patients")
+        ids = stratified_folds(inputs.event if strata is None else numbered("strata", strata, n_patients), folds, rng)
     elif np.isscalar(folds) or folds is None:
         raise refuse(f"folds is {folds!r}", "Give 'loo', a whole number of folds, or a fold id for each patient")
     else:
-        ids = _codes("folds", folds, n_patients)
+        ids = numbered("folds", folds, n_patients)
     occupied = np.bincount(ids, inputs.weights) > 0
     if np.count_nonzero(occupied) < 2:
         raise refuse("folds puts all patients in one fold", "Use at least 2 folds")
     return (np.cumsum(occupied) - 1)[ids]
-
-
-def _codes(name: str, labels: Any, length: int | None = None) -> np.ndarray:
-    """Number the distinct labels from 0."""
-    try:
-        values = np.asarray(labels)
-        if values.ndim == 1 and length in (None, len(values)) and (values == values).all():
-            return np.searchsorted(np.unique(values), values)
-    except (TypeError, ValueError):
-        pass
-    patients = f"each of the {length} patients" if length else "each patient"
-    raise refuse(f"{name} is not one label for {patients}", "Give numbers or text, with none missing")

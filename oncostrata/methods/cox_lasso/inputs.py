@@ -23,6 +23,7 @@ class Inputs:
     efron: bool
     n_lambdas: int
     lambda_min_ratio: float
+    batches: np.ndarray
 
 
 def check_inputs(
@@ -35,6 +36,7 @@ def check_inputs(
     ties: str,
     n_lambdas: int,
     lambda_min_ratio: float,
+    batches: ArrayLike | None = None,
 ) -> Inputs:
     matrix = _numbers("X", X)
     if matrix.ndim != 2 or len(matrix) < 2 or not matrix.size:
@@ -74,7 +76,22 @@ def check_inputs(
     if not isinstance(lambda_min_ratio, Real) or not 0 < lambda_min_ratio < 1:
         problems.append(Problem(f"lambda_min_ratio is {lambda_min_ratio!r}", "Give a number between 0 and 1"))
     problems.raise_if_any()
-    return Inputs(matrix, time, event == 1, weights, factors, grid, ties == "efron", n_lambdas, lambda_min_ratio)
+    numbers = np.zeros(n_patients, int) if batches is None else numbered("batches", batches, n_patients)
+    efron = ties == "efron"
+    return Inputs(matrix, time, event == 1, weights, factors, grid, efron, n_lambdas, lambda_min_ratio, numbers)
+
+
+def numbered(name: str, labels: Any, length: int) -> np.ndarray:
+    """The distinct labels as numbers from 0."""
+    try:
+        values = np.asarray(labels)
+        if values.shape == (length,) and (values == values).all():
+            return np.searchsorted(np.unique(values), values)
+    except (TypeError, ValueError):
+        pass
+    raise refuse(
+        f"{name} is not one label for each of the {length} patients", "Give numbers or text, with none missing"
+    )
 
 
 def is_whole(value: object) -> bool:

@@ -1,8 +1,9 @@
 """The Cox partial likelihood, its gradient and a square root of its Hessian, each in one pass over the patients.
 
 Patients run from the latest time to the earliest, so that each risk set is a prefix. They form *groups*: the events
-of one time together, each censored patient alone. ``outcome`` is ``(starts, fails, efron)``: where each group starts
-(and the last one ends), whether it is one of events, and the rule for ties. A patient of weight zero is absent.
+of one time together, each censored patient alone. ``outcome`` is ``(starts, fails, opens, efron)``: where each group
+starts (and the last one ends), whether it is one of events, whether it is the first of a batch, and the rule for ties.
+The batches follow one another, each with risk sets of its own. A patient of weight zero is absent.
 Positions in the busiest loops are unsigned, which spares numba's check for negative ones.
 """
 
@@ -12,7 +13,7 @@ from numba import uint64
 from oncostrata.methods.cox_lasso.compiling import routine
 from oncostrata.methods.cox_lasso.memory import STRIDE
 
-Outcome = tuple[np.ndarray, np.ndarray, bool]
+Outcome = tuple[np.ndarray, np.ndarray, np.ndarray, bool]
 
 # Rows of the ``terms`` array, which the functions below hand to one another. These hold a value per patient:
 PREDICTOR, RESIDUAL, RISK, SHARE, ROOT = range(5)
@@ -27,10 +28,12 @@ def half_deviance(terms: np.ndarray, weights: np.ndarray, outcome: Outcome) -> f
 
     Risks are relative to the largest predictor in the risk set so far, so that none overflows and no sum vanishes.
     """
-    starts, fails, efron = outcome
+    starts, fails, opens, efron = outcome
     loss, at_risk, shift = 0.0, 0.0, -np.inf
     for group in range(len(fails)):
         first, end = uint64(starts[group]), uint64(starts[group + 1])
+        if opens[group]:
+            shift = -np.inf  # The next patient then rescales all earlier risks to zero.
         if end - first == 1 and terms[PREDICTOR, first] <= shift:
             # The usual case, a patient alone who leaves the shift as it is, is much quicker without the loops.
             weight, relative = weights[first], terms[PREDICTOR, first] - shift
@@ -88,7 +91,7 @@ def half_deviance(terms: np.ndarray, weights: np.ndarray, outcome: Outcome) -> f
 @routine
 def fill_residuals(terms: np.ndarray, weights: np.ndarray, outcome: Outcome) -> None:
     """After ``half_deviance``: weighted martingale residuals. Their product with a column is its score."""
-    starts, fails, _ = outcome
+    starts, fails, _, _ = outcome
     earlier, group = 0.0, uint64(len(fails) - 1)
     for patient in range(len(weights) - 1, -1, -1):
         i = uint64(patient)

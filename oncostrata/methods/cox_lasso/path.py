@@ -36,6 +36,7 @@ def cox_lasso_path(
     ties: str = "breslow",
     n_lambdas: int = 100,
     lambda_min_ratio: float = 0.01,
+    batches: ArrayLike | None = None,
 ) -> CoxPath:
     """Fit the lasso Cox model (Tibshirani 1997) with the conventions of glmnet (Simon et al. 2011).
 
@@ -43,7 +44,9 @@ def cox_lasso_path(
     standardised inside, and ``penalty_factor`` (0 leaves a column unpenalised) is rescaled to sum to their number.
     ``ties`` is "breslow" or "efron". Given ``lambdas`` are fitted from the largest down. Otherwise there are
     ``n_lambdas``, log-spaced from the smallest that selects nothing down to ``lambda_min_ratio`` of it.
+    ``batches``, a label for each patient, stratifies the model: each batch has a baseline hazard of its own.
     """
-    solver = Solver(check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio))
+    inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
+    solver = Solver(inputs)
     solver.advance(len(solver.grid))
     return CoxPath.of(solver)

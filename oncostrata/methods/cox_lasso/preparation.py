@@ -27,11 +27,12 @@ class Data(NamedTuple):
 def prepare(inputs: Inputs, folds: np.ndarray | None) -> tuple[Data, np.ndarray]:
     """The data, and the columns' inverse standard deviations."""
     # Latest first; at one time the censored come before the events, since they are still at risk then.
-    rows = np.lexsort((inputs.event, -inputs.time))
+    rows = np.lexsort((inputs.event, -inputs.time, inputs.batches))
     rows = rows[inputs.weights[rows] > 0]
     time, event, weights = inputs.time[rows], inputs.event[rows], inputs.weights[rows] / inputs.weights.max()
     weights /= weights.sum()
-    tied = event[:-1] & (time[1:] == time[:-1])
+    opens = np.diff(inputs.batches[rows], prepend=-1) != 0
+    tied = event[:-1] & (time[1:] == time[:-1]) & ~opens[1:]
     starts = np.flatnonzero(np.concatenate([[True], ~tied, [True]]))
 
     n_columns = inputs.matrix.shape[1]
@@ -51,5 +52,5 @@ def prepare(inputs: Inputs, folds: np.ndarray | None) -> tuple[Data, np.ndarray]
     if np.isnan(inverse_spreads).any():
         positions = listed(np.flatnonzero(np.isnan(inverse_spreads)))
         raise refuse(f"X has values too large to square in columns {positions}", "Rescale them")
-    outcome = (starts, event[starts[:-1]], inputs.efron)
+    outcome = (starts, event[starts[:-1]], opens[starts[:-1]], inputs.efron)
     return Data(columns, tiles, outcome, weights, numbers, penalties), inverse_spreads

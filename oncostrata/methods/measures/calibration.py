@@ -1,15 +1,16 @@
 """Whether predicted risks are as high as the observed ones: the calibration slope, and groups for its plot."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import nan
 
 import numpy as np
 from scipy.special import betaincinv
 
+from oncostrata.methods.effect import Effect
 from oncostrata.methods.measures.discrimination import Interval
 from oncostrata.methods.measures.risk_sets import observed_risk
-from oncostrata.methods.outcomes import Effect, Labels, Survival
+from oncostrata.methods.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,11 @@ class CalibrationGroups:
     upper: np.ndarray
 
 
-def calibration_slope(predictor: np.ndarray, outcome: Survival | Labels) -> Effect:
+def calibration_slope(predictor: np.ndarray, outcome: Outcome) -> Effect:
     """The coefficient of a model's complete linear predictor, alone. Under 1, its predictions are too extreme."""
     if not len(predictor) or not np.isfinite(predictor).all():
         return Effect(nan, nan)
-    return replace(outcome, clinical=np.empty((len(outcome), 0))).effect(predictor)
+    return outcome.with_design(outcome.design.without_covariates()).effect(predictor)
 
 
 def calibration_groups(probability: np.ndarray, label: np.ndarray, *, groups: int = 5) -> CalibrationGroups:

@@ -4,18 +4,21 @@ from math import nan
 
 import numpy as np
 
+from oncostrata.methods.design import Design
 from oncostrata.methods.measures.discrimination import weighted_auc
-from oncostrata.methods.measures.risk_sets import risk_sets
+from oncostrata.methods.measures.risk_sets import followed_to, risk_sets
 
 
-def auc_at(score: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float) -> float:
+def auc_at(
+    score: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, design: Design | None = None
+) -> float:
     """How well ``score`` tells patients with an event by ``horizon`` from those who were followed beyond it."""
-    return weighted_auc(score, *_known_outcomes(time, event, horizon))
+    return weighted_auc(score, *_known_outcomes(time, event, horizon), design)
 
 
 def brier_at(risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float) -> float:
     """The mean squared error of ``risk``, each patient's predicted probability of an event by ``horizon``."""
-    if not len(time) or not (time.max() > horizon or event[time == time.max()].all()):
+    if not followed_to(time, event, horizon):
         return nan
     failed, weights = _known_outcomes(time, event, horizon)
     return float(np.mean(weights * (failed - risk) ** 2))
@@ -32,4 +35,7 @@ def _known_outcomes(time: np.ndarray, event: np.ndarray, horizon: float) -> tupl
     weights[failed] = 1 / uncensored[np.searchsorted(times, time[failed])]
     if outlived.any():
         weights[outlived] = 1 / uncensored[np.searchsorted(times, horizon, side="right")]
+    elif (cut_off := (time == horizon) & ~failed).any():
+        # Follow-up ended at the horizon for everyone still there, so those are known to have reached it.
+        weights[cut_off] = 1 / uncensored[np.searchsorted(times, horizon)]
     return failed, weights

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from oncostrata._support.errors import listed, refuse, suggest
-from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path, stratified_folds
+from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path
+from oncostrata.methods.design import Design, in_mixed_group, indicators
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised.likelihoods import Cox, Likelihood, Logistic
 from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
@@ -37,7 +38,7 @@ class PenalisedFit:
     """The fit on all patients at the best lambda, on the scale of the columns that were given, and why it is best."""
 
     intercept: float
-    """0 in a Cox model."""
+    """0 in a Cox model. With batches, it is that of the first which has both classes."""
     clinical: np.ndarray
     features: np.ndarray
     lambdas: np.ndarray
@@ -69,7 +70,9 @@ def fit_penalised(
     events or classes. The automatic grid ends some way past the best lambda; given ``lambdas`` are all fitted.
     """
     grid = _check(features, outcome, penalty, lambdas)
-    ids = _fold_ids(outcome, folds, seed)
+    ids, terms = _fold_ids(outcome, folds, seed), outcome.clinical.shape[1]
+    features, outcome, rows = _batches_as_terms(features, outcome)
+    ids = ids[rows]
     if penalty == "lasso" and isinstance(outcome, Survival):
         design, factors, count = _cox_lasso_design(features, outcome)
         curve = cox_lasso_cv(
@@ -80,6 +83,7 @@ def fit_penalised(
             penalty_factor=factors,
             lambdas=grid,
             lambda_min_ratio=smallest_lambda_ratio(*design.shape),
+            batches=outcome.design.batches,
             executor=executor,
         )
         coefficients, converged = np.split(curve.coefficients, [count]), _converged(curve.stopped)
@@ -102,26 +106,45 @@ def fit_penalised(
     variance = np.average((solver.deviances / sizes - deviance[:, None]) ** 2, axis=1, weights=sizes)
     error = np.sqrt(variance / (len(sizes) - 1))
     fitted = solver.grid[: solver.fitted]
-    return PenalisedFit(float(intercept), clinical, weights, fitted, deviance, error, solver.converged)
+    return PenalisedFit(float(intercept), clinical[:terms], weights, fitted, deviance, error, solver.converged)
 
 
 def penalised_path(
     features: np.ndarray, outcome: Survival | Labels, *, penalty: Penalty = "ridge", lambdas: ArrayLike | None = None
 ) -> PenalisedPath:
     """Fit all patients at each of ``lambdas``, from the largest down; by default, at glmnet's grid of 100."""
-    grid = _check(features, outcome, penalty, lambdas)
+    grid, terms = _check(features, outcome, penalty, lambdas), outcome.clinical.shape[1]
+    features, outcome, _ = _batches_as_terms(features, outcome)
     if penalty == "lasso" and isinstance(outcome, Survival):
         design, factors, count = _cox_lasso_design(features, outcome)
         ratio = smallest_lambda_ratio(*design.shape)
         path = cox_lasso_path(
-            design, outcome.time, outcome.event, penalty_factor=factors, lambdas=grid, lambda_min_ratio=ratio
+            design,
+            outcome.time,
+            outcome.event,
+            penalty_factor=factors,
+            lambdas=grid,
+            lambda_min_ratio=ratio,
+            batches=outcome.design.batches,
         )
         clinical, weights = np.hsplit(path.coefficients, [count])
         return PenalisedPath(path.lambdas, np.zeros(len(weights)), clinical, weights, _converged(path.stopped))
     with threadpool_limits(1):
         solver = _solver(features, outcome, penalty, [], grid, None)
         solver.advance(len(solver.grid))
-        return PenalisedPath(solver.grid[: solver.fitted], *solver.coefficients(slice(None)), solver.converged)
+        intercepts, clinical, weights = solver.coefficients(slice(None))
+        return PenalisedPath(solver.grid[: solver.fitted], intercepts, clinical[:, :terms], weights, solver.converged)
+
+
+def _batches_as_terms(
+    features: np.ndarray, outcome: Survival | Labels
+) -> tuple[np.ndarray, Survival | Labels, np.ndarray | slice]:
+    """For a label, each batch's intercept is an unpenalised term. A batch of one class says nothing, so its rows go."""
+    if isinstance(outcome, Survival) or (batches := outcome.design.batches) is None:
+        return features, outcome, slice(None)
+    rows = in_mixed_group(outcome.label, batches)
+    terms = np.hstack([outcome.clinical[rows], indicators(batches[rows])])
+    return features[rows], Labels(outcome.label[rows], Design(terms)), rows
 
 
 def _solver(
@@ -134,9 +157,9 @@ def _solver(
 ) -> Solver:
     likelihood: Likelihood
     if isinstance(outcome, Survival):
-        time = outcome.time.astype(np.float64)
-        order = np.argsort(-time, kind="stable")
-        likelihood = Cox(time[order], outcome.event[order].astype(bool))
+        time, batches = outcome.time.astype(np.float64), outcome.design.batch_numbers
+        order = np.lexsort((-time, batches))
+        likelihood = Cox(time[order], outcome.event[order].astype(bool), batches[order])
     else:
         order, likelihood = np.arange(len(outcome)), Logistic(outcome.label.astype(bool))
     method: type[Fit] = Ridge if penalty == "ridge" else LogisticLasso
@@ -156,7 +179,9 @@ def _converged(stopped: str | None) -> bool:
 
 def _fold_ids(outcome: Survival | Labels, folds: int | np.ndarray, seed: int) -> np.ndarray:
     if isinstance(folds, int | np.integer):
-        return stratified_folds(outcome.strata, min(int(folds), len(outcome)), np.random.default_rng(seed))
+        if folds < 2:
+            raise refuse(f"The number of folds is {folds}", "Give 2 or more")
+        return outcome.design.folds(outcome.strata, int(folds), np.random.default_rng(seed))
     ids = np.asarray(folds)
     if ids.shape != (len(outcome),) or (ids != ids).any() or len(np.unique(ids)) < 2:
         raise refuse("folds does not divide the patients", "Give a number of folds, or a fold id for each patient")
@@ -187,6 +212,8 @@ def _check(
         raise refuse("Some times are missing, infinite or negative", "Give numbers of 0 or more")
     elif not marks.any():
         raise refuse("No patient has an event", "A Cox model needs at least one")
+    if outcome.design.batches is not None and not outcome.comparable:
+        raise refuse("The outcome differs only between batches", "No feature can be told from the batch: add patients")
     if lambdas is None:
         return None
     grid = np.sort(np.asarray(lambdas, np.float64), axis=None)[::-1]

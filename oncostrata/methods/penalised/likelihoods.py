@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, xlogy
 
+from oncostrata.methods.penalised.batch_kernels import restarting_sums
+
 # glmnet scores a held-out probability as if it were at least this far from 0 and 1.
 _SMALLEST_PROBABILITY = 1e-5
 
@@ -43,24 +45,36 @@ class Logistic:
 
 
 class Cox:
-    """The partial likelihood with Breslow's ties. Patients run from the latest time to the earliest."""
+    """The partial likelihood with Breslow's ties. Patients run by batch, and in each from the latest time back."""
 
     has_intercept = False
 
-    def __init__(self, time: np.ndarray, event: np.ndarray) -> None:
-        self.time, self.event = time, event
-        self._last_at_risk = np.searchsorted(-time, -time[event], side="right") - 1
-        self._events_so_far = np.searchsorted(time[event][::-1], time, side="right")
+    def __init__(self, time: np.ndarray, event: np.ndarray, batches: np.ndarray) -> None:
+        self.time, self.event, self.batches = time, event, batches
+        opens = np.diff(batches, prepend=-1) != 0
+        self._starts = np.flatnonzero(opens)
+        # Patients who share a batch and a time have the same moment.
+        self._moments = moments = np.cumsum(opens | (np.diff(time, prepend=np.inf) != 0))
+        self._last_at_risk = np.searchsorted(moments, moments[event], side="right") - 1
+        # Counted from the last row up, which is forwards in time. 0 stands for no event yet in the patient's batch.
+        self._event_batches = batches[event][::-1].copy()
+        so_far = np.searchsorted(-moments[event][::-1], -moments, side="right")
+        self._events_so_far = np.where(np.append(-1, self._event_batches)[so_far] == batches, so_far, 0)
 
     def take(self, rows: np.ndarray) -> "Cox":
-        return Cox(self.time[rows], self.event[rows])
+        return Cox(self.time[rows], self.event[rows], self.batches[rows])
+
+    def _running(self, values: np.ndarray, batches: np.ndarray) -> np.ndarray:
+        if len(self._starts) == 1:
+            return values.cumsum(axis=1)
+        return restarting_sums(np.ascontiguousarray(values), batches)
 
     def _over_risk_sets(self, by_patient: np.ndarray) -> np.ndarray:
-        return by_patient.cumsum(axis=1).take(self._last_at_risk, axis=1)
+        return self._running(by_patient, self.batches).take(self._last_at_risk, axis=1)
 
     def _over_past_events(self, by_event: np.ndarray) -> np.ndarray:
         sums = np.zeros((len(by_event), by_event.shape[1] + 1))
-        by_event[:, ::-1].cumsum(axis=1, out=sums[:, 1:])
+        sums[:, 1:] = self._running(by_event[:, ::-1], self._event_batches)
         return sums.take(self._events_so_far, axis=1)
 
     def expand(self, predictors: np.ndarray) -> Expansion:
@@ -82,8 +96,9 @@ class Cox:
 
     def _deviance(self, predictors: np.ndarray) -> np.ndarray:
         # Summed as logarithms, because one held-out patient's risk can dwarf all the others.
-        log_totals = np.logaddexp.accumulate(predictors, axis=1)[:, self._last_at_risk]
-        tied = np.unique(self.time[self.event], return_counts=True)[1]
+        by_batch = np.hsplit(predictors, self._starts[1:])
+        log_totals = np.hstack([np.logaddexp.accumulate(part, axis=1) for part in by_batch])[:, self._last_at_risk]
+        tied = np.unique(self._moments[self.event], return_counts=True)[1]
         return 2 * ((log_totals - predictors[:, self.event]).sum(axis=1) - xlogy(tied, tied).sum())
 
 

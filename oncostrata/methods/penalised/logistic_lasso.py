@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncostrata.methods.cox_lasso.cross_validation import EARLY_STOP_RATIO
+from oncostrata.methods.penalised.lasso_kernels import descend
 from oncostrata.methods.penalised.likelihoods import Logistic
 from oncostrata.methods.penalised.problem import Problem, Training
-from oncostrata.methods.two_stage.lasso_kernels import descend
 
 # The largest violation of an optimality condition. A fold's fit only scores a lambda, and needs fewer digits.
 _TOLERANCE = 1e-8
@@ -91,7 +91,7 @@ def _minimise(
         if violation <= tolerance:
             break
         precision = (_STEP_PRECISION * violation) ** 2
-        step = descend(terms, labels, np.array([penalty]), precision, unpenalised, coefficients, 1)[0] - coefficients
+        step = descend(terms, labels, penalty, precision, unpenalised, coefficients) - coefficients
         # With few patients in a class a full step can overshoot, and is then halved.
         while (trial := judge(coefficients + step))[0] > objective + 1e-14:
             step /= 2

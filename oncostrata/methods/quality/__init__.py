@@ -1,6 +1,5 @@
 """Array quality, and the guards of a validation. Every rule and threshold here is ours, not the papers'."""
 
-from oncostrata.methods.quality.confounders import confounding
 from oncostrata.methods.quality.duplicates import SAME_FILE, SAME_VALUES, TECHNICAL_REPLICATE, find_duplicates
 from oncostrata.methods.quality.outliers import FIGURES, fit_limits, flag_arrays
 from oncostrata.methods.quality.profile import distances, fit_profile
@@ -11,7 +10,6 @@ __all__ = [
     "SAME_FILE",
     "SAME_VALUES",
     "TECHNICAL_REPLICATE",
-    "confounding",
     "distances",
     "feature_shift",
     "find_duplicates",

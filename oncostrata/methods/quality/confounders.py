@@ -1,70 +1,52 @@
-"""Whether arm or class goes with the way the arrays were processed, so that a batch effect could pass for biology."""
+"""Whether a grouping of the samples goes with the outcome and with the features, and so could pass for a biomarker."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
-_OUTCOMES = {"treated": "arm", "label": "label"}
-_LEVEL = 0.001
-_PRACTICAL_STRENGTH = 0.3
-_DRAWS = 9_999
-_DRAWS_AT_ONCE = 500
-_CLEARLY_CHANCE = 100
-_PERIODS = 4
+from oncostrata.methods.contributions import Contributions, standardise
+from oncostrata.methods.design import Design, group_sums
 
+OUTCOME_LEVEL = 0.1
+"""Lenient, since a grouping that is missed here goes unadjusted, while one that is taken needlessly costs little."""
+FEATURE_LEVEL = 0.05
 
-def confounding(patients: pd.DataFrame, scan_dates: Mapping[str, str | None], *, seed: int = 0) -> pd.DataFrame:
-    """``outcome`` (arm, label), ``factor`` (batch, scan date), ``p``, ``strength`` and ``confounded``.
-
-    ``p`` is that of Pearson's chi-square among tables with the same margins; ``strength`` is Cramer's V less its
-    chance level, from 0 to 1. A pair has no row if either side is absent or takes one value only.
-    """
-    factors = {}
-    if "batch" in patients:
-        factors["batch"] = patients["batch"]
-    factors["scan date"] = patients["sample"].map(lambda sample: (scan_dates.get(sample) or "")[:10] or None)
-    rows = []
-    for column, outcome in _OUTCOMES.items():
-        if column not in patients:
-            continue
-        for factor, values in factors.items():
-            known = patients[column].notna() & values.notna()
-            positive = patients.loc[known, column].to_numpy(dtype=bool)
-            groups = pd.factorize(values[known], sort=True)[0]
-            if positive.all() or not positive.any() or groups.max() == 0:
-                continue
-            groupings = [groups]
-            if factor == "scan date" and groups.max() >= _PERIODS:
-                groupings.append(_periods(groups))
-            tests = [_association(positive, grouping, seed) for grouping in groupings]
-            p = min(1.0, len(tests) * min(p for p, _ in tests))
-            strength = max(strength for _, strength in tests)
-            rows.append((outcome, factor, p, strength, p <= _LEVEL and strength >= _PRACTICAL_STRENGTH))
-    table = pd.DataFrame(rows, columns=["outcome", "factor", "p", "strength", "confounded"])
-    return table.astype({"p": float, "strength": float, "confounded": bool})
+_OUTCOME_DRAWS, _FEATURE_DRAWS = 999, 199
+_CLEARLY_CHANCE = 40
+_WILD = 3
 
 
-def _periods(days: np.ndarray) -> np.ndarray:
-    """Consecutive days in groups of about equal size: with an array or two a day, single days show no drift."""
-    counts = np.bincount(days)
-    middles = (np.cumsum(counts) - counts / 2) / len(days)
-    return np.unique((middles * _PERIODS).astype(int)[days], return_inverse=True)[1]
+def outcome_p(groups: np.ndarray, contributions: Contributions, *, seed: int) -> float:
+    """Do the residuals of the model without features differ between the groups: all a little, or one a lot?"""
+    sizes, residuals = np.bincount(groups), contributions.residuals
+    return _permutation_p(
+        lambda order: np.bincount(groups[order], residuals) ** 2 / sizes, contributions.design, _OUTCOME_DRAWS, seed
+    )
 
 
-def _association(positive: np.ndarray, groups: np.ndarray, seed: int) -> tuple[float, float]:
-    sizes, share = np.bincount(groups), positive.mean()
+def features_p(groups: np.ndarray, features: np.ndarray, design: Design, *, seed: int) -> float:
+    """Do patients x ``features`` differ between the groups, within the design's batches: all a little, or one a lot?"""
+    values = standardise(design.within_batches(features).T)[0].clip(-_WILD, _WILD).T
+    values, sizes = np.ascontiguousarray(values - values.mean(axis=0)), np.bincount(groups)
+    return _permutation_p(
+        lambda order: (1 / sizes) @ group_sums(values, groups[order]) ** 2, design, _FEATURE_DRAWS, seed
+    )
 
-    def chi_square(counts: np.ndarray) -> np.ndarray:
-        return ((counts - sizes * share) ** 2 / sizes).sum(axis=-1) / (share * (1 - share))
 
-    observed = float(chi_square(np.bincount(groups, weights=positive)))
-    generator = np.random.default_rng(seed)
-    drawn = reached = 0
-    while drawn < _DRAWS and reached < _CLEARLY_CHANCE:
-        tables = generator.multivariate_hypergeometric(sizes, int(positive.sum()), min(_DRAWS_AT_ONCE, _DRAWS - drawn))
-        drawn += len(tables)
-        reached += int((chi_square(tables) >= observed * (1 - 1e-9)).sum())
-    chance = (len(sizes) - 1) / (len(groups) - 1)
-    excess = (observed / len(groups) - chance) / (1 - chance) if chance < 1 else 0.0
-    return (reached + 1) / (drawn + 1), float(np.sqrt(np.clip(excess, 0, 1)))
+def ordered_groups(values: np.ndarray) -> np.ndarray:
+    """Four to ten groups of neighbouring values and about equal size: with a scan or two a day, days show no drift."""
+    _, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / len(values)
+    return np.unique((middles * np.clip(len(values) // 20, 4, 10)).astype(int)[ranks], return_inverse=True)[1]
+
+
+def _permutation_p(squares: Callable[[np.ndarray], np.ndarray], design: Design, draws: int, seed: int) -> float:
+    """Of the sum and of the largest of ``squares(order of the rows)``, with Bonferroni's correction for the two."""
+    rng, observed = np.random.default_rng([seed, 30]), squares(np.arange(len(design)))
+    # Groups are exchanged within batches, but between patients.
+    within_batches = Design(design.clinical, design.batches)
+    bounds, reached, drawn = np.array([observed.sum(), observed.max()]) * (1 - 1e-9) - 1e-12, np.zeros(2), 0
+    while drawn < draws and reached.min() < _CLEARLY_CHANCE:
+        found = squares(within_batches.permutation(rng))
+        reached, drawn = reached + (np.array([found.sum(), found.max()]) >= bounds), drawn + 1
+    return min(1.0, 2 * float(reached.min() + 1) / (drawn + 1))

@@ -7,31 +7,30 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.methods import survival
-from oncostrata.methods.treatment_benefit.arrays import Patients
-from oncostrata.methods.treatment_benefit.interaction import interaction_columns
-from oncostrata.methods.treatment_benefit.weights import effective_size, standardised_differences
+from oncostrata.methods.outcomes import Benefit
+from oncostrata.methods.treatment_benefit.balance import effective_size, standardised_differences
 
 CURVE_COLUMNS = ["threshold", "comparison", "group", "time_years", "survival", "at_risk", "censored"]
 
 
-def _contrasts(patients: Patients, recommended: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[str]]]:
+def _contrasts(patients: Benefit, recommended: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[str]]]:
     """Each comparison's name, its patients, which of all patients form its first group, and the groups' names."""
     yield "recommended", recommended, patients.treated, ["treated", "control"]
     yield "not_recommended", ~recommended, patients.treated, ["treated", "control"]
     yield "followed", np.ones(len(patients), dtype=bool), patients.treated == recommended, ["followed", "not followed"]
 
 
-def comparisons(patients: Patients, recommendations: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def comparisons(patients: Benefit, recommendations: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """For each threshold's recommendations: treated against control in each risk group, and followed against not."""
     return pd.DataFrame(
         {"threshold": threshold, "comparison": name}
-        | asdict(survival.compare(patients.time[members], patients.event[members], first[members]))
+        | asdict(survival.compare(patients.survival.take(members), first[members]))
         for threshold, recommended in recommendations.items()
         for name, members, first, _ in _contrasts(patients, recommended)
     )
 
 
-def curves(patients: Patients, recommendations: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def curves(patients: Benefit, recommendations: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """The Kaplan-Meier curve of each group of `comparisons` that has a patient."""
     parts = []
     for threshold, recommended in recommendations.items():
@@ -43,7 +42,7 @@ def curves(patients: Patients, recommendations: Mapping[str, np.ndarray]) -> pd.
     return pd.concat(parts, ignore_index=True)[CURVE_COLUMNS]
 
 
-def restricted_means(patients: Patients, recommended: np.ndarray, weights: np.ndarray, horizon: float) -> pd.DataFrame:
+def restricted_means(patients: Benefit, recommended: np.ndarray, weights: np.ndarray, horizon: float) -> pd.DataFrame:
     """Mean years alive up to ``horizon`` under each policy, from the weighted patients whose arm agreed with it."""
     policies = {"rule": patients.treated == recommended, "treat_all": patients.treated, "treat_none": ~patients.treated}
     return pd.DataFrame(
@@ -57,7 +56,7 @@ def restricted_means(patients: Patients, recommended: np.ndarray, weights: np.nd
     )
 
 
-def arms(patients: Patients, weights: np.ndarray) -> pd.DataFrame:
+def arms(patients: Benefit, weights: np.ndarray) -> pd.DataFrame:
     groups = {"treated": patients.treated, "control": ~patients.treated, "all": np.ones(len(patients), dtype=bool)}
     return pd.DataFrame(
         {
@@ -71,7 +70,7 @@ def arms(patients: Patients, weights: np.ndarray) -> pd.DataFrame:
     )
 
 
-def balance(patients: Patients, weights: np.ndarray, terms: Sequence[str]) -> pd.DataFrame:
+def balance(patients: Benefit, weights: np.ndarray, terms: Sequence[str]) -> pd.DataFrame:
     """Each clinical term's mean by arm, and its standardised difference before and after weighting."""
     names = ["treated_mean", "control_mean", "difference", "weighted_difference"]
     figures = np.full((len(names), len(terms)), np.nan)
@@ -81,8 +80,8 @@ def balance(patients: Patients, weights: np.ndarray, terms: Sequence[str]) -> pd
     return pd.DataFrame({"term": pd.Series(terms, dtype="string"), **dict(zip(names, figures, strict=True))})
 
 
-def hazards_test(feature_score: np.ndarray, patients: Patients, terms: Sequence[str]) -> pd.DataFrame:
+def hazards_test(feature_score: np.ndarray, patients: Benefit, terms: Sequence[str]) -> pd.DataFrame:
     """Whether each term of the verdict's Cox model, fitted unweighted, keeps one hazard ratio over time."""
     names = ["treatment x feature score", "feature score", "treatment", *terms, *(f"treatment x {t}" for t in terms)]
-    columns = interaction_columns(feature_score, patients)
+    columns = patients.columns(feature_score, patients.clinical)
     return pd.DataFrame({"term": names, "p": survival.proportional_hazards(columns, patients.time, patients.event)})

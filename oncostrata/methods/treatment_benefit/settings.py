@@ -47,7 +47,7 @@ class TreatmentBenefitSettings(Section):
     permutations: int = Field(default=99, ge=0, le=100_000)
     """The most repeats behind the lasso's p-value."""
     alpha: float = Field(default=0.05, gt=0, le=0.5)
-    """The verdict is positive at a one-sided p-value of this or less."""
+    """The verdict is positive at a p-value of this or less."""
     horizon_years: float = Field(default=5.0, gt=0)
     """Restricted mean survival runs to this time at most."""
     min_at_risk: float = Field(default=0.1, gt=0, lt=1)
@@ -62,6 +62,10 @@ class TreatmentBenefitSettings(Section):
     @property
     def learner_name(self) -> str:
         return "signature" if self.signature else self.learner
+
+    @property
+    def training_test(self) -> str:
+        return {"signature": "Wald test", "lasso": "permutation test", "coexpression": "score test"}[self.learner_name]
 
     def conflicts(self) -> Iterator[Conflict]:
         yield from learner_conflicts(self)

@@ -59,8 +59,8 @@ class TwoStageSettings(Settings):
     """Inner folds that tune the lasso comparator."""
     smallest_effect: float = added(math.log(1.5), gt=0)
     """The smallest effect that matters, as a log odds ratio per standard deviation of the model's log odds."""
-    alterations: Literal["pooled", "by_direction"] = added("pooled")
-    """Count a gene's gains and losses together, as the paper does, or apart, which expression needs."""
+    alterations: Literal["auto", "pooled", "by_direction"] = added("auto")
+    """Count a gene's gains and losses together, as the paper does, or apart; ``auto`` is apart for expression."""
     control_prefix: str = added("AFFX", min_length=1)
     """Features whose ids start with this are the chip's controls, and are never used."""
 
@@ -70,6 +70,10 @@ class TwoStageSettings(Settings):
             raise ValueError(f"min_leaves ({self.min_leaves}) must not exceed max_leaves ({self.max_leaves})")
         return self
 
+    @property
+    def training_test(self) -> str:
+        return "permutation test"
+
     def fold_count(self, patients: int, genes: int) -> int:
         """As many as there are patients is leave-one-out."""
         if self.folds == "auto":
@@ -77,7 +81,7 @@ class TwoStageSettings(Settings):
         return patients if self.folds == "loo" else min(self.folds, patients)
 
     def measuring(self, measures: str) -> Self:
-        """These settings with ``baseline: auto`` decided, for ``expression`` or ``copy_number``."""
-        if self.baseline != "auto":
-            return self
-        return self.model_copy(update={"baseline": "median" if measures == "expression" else "zero"})
+        """These settings with each ``auto`` decided, for ``expression`` or ``copy_number``."""
+        baseline, alterations = ("median", "by_direction") if measures == "expression" else ("zero", "pooled")
+        decided = {"baseline": baseline, "alterations": alterations}
+        return self.model_copy(update={key: value for key, value in decided.items() if getattr(self, key) == "auto"})

@@ -16,8 +16,9 @@ from oncostrata.operations.erasure.patient import ERASED, Patient
 from oncostrata.operations.erasure.search import Traces
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.lineage.samples import MODEL_SAMPLES, sample_table
+from oncostrata.resources.model_log import LogEntry
 from oncostrata.resources.records import FileEntry
-from oncostrata.resources.registry import MODEL, LogEntry, Model, Registry
+from oncostrata.resources.registry import MODEL, Model, Registry
 from oncostrata.study.settings.cohort import CohortFile
 
 _COHORT_FILE = "archive/cohort.yaml"

@@ -23,7 +23,10 @@ from oncostrata._support.settings import added
 CODED_AS = {"time": "time_years", "event": "event", "treatment": "treated", "label": "label"}
 """The clinical table's column for each outcome that the cohort file can declare."""
 
-RESERVED_NAMES = ("sample", "time_years", "event", "treated", "label", "batch")
+DESIGN_COLUMNS = ["batch", "patient"]
+"""The clinical table's columns that group its samples."""
+
+RESERVED_NAMES = ("sample", *CODED_AS.values(), *DESIGN_COLUMNS)
 """The clinical table's own columns, which no covariate may be named."""
 
 UNNAMED_ENDPOINT = "survival"
@@ -159,7 +162,7 @@ class ClinicalSpec(Section):
     file_column: Name | None = None
     """A column that names each sample's scanner file, or its column in the matrix, where the ids do not."""
     match: Literal["id", "tcga"] = added("id")
-    """With `tcga`, rows and samples meet by barcode, and each patient's primary tumour is taken."""
+    """With `tcga`, rows and samples meet by barcode, and each patient's primary tumour is taken. `id` keeps all."""
     samples: SampleSheetSpec | None = added(None)
     """A second sheet that links samples to patients, where `sample` is this sheet's column of patients."""
     tumour_types: Codes = added(PRIMARY_TUMOURS)
@@ -174,10 +177,14 @@ class ClinicalSpec(Section):
     """The two classes for the two-stage classifier."""
     covariates: dict[Name, CovariateSpec] = Field(default_factory=dict)
     """Clinical covariates, each under the name that models and reports will use."""
-    batch: Name | None = None
-    """A column of batches (site, scan day, plate) for the quality checks."""
+    batch: Name | tuple[Name, ...] | None = None
+    """The column of centres, plates or other batches, within which samples are compared. A list names all that are."""
+    detect_batches: bool = added(True)
+    """Whether TCGA's sites and plates, scan dates and sequencing depth become batches where they could mislead."""
+    patient: Name | None = added(None)
+    """The column of patients' ids, where some have several samples. The column of `sample` says that none has."""
     missing: Names = ()
-    """Codes that mean a missing value, besides an empty cell and NA."""
+    """Codes that mean a missing value, besides an empty cell, NA and #N/A."""
     only: dict[Name, Codes] = Field(default_factory=dict)
     """Keep only the rows that have one of these values in each of these columns."""
     decimal: Literal[".", ","] | None = None
@@ -195,11 +202,15 @@ class ClinicalSpec(Section):
         return self.event.name if self.event else UNNAMED_ENDPOINT
 
     @property
+    def batch_columns(self) -> list[str]:
+        return [self.batch] if isinstance(self.batch, str) else list(self.batch or ())
+
+    @property
     def coded_columns(self) -> list[str]:
         """The sheet's columns that the clinical table is made from, besides the ids."""
         sections = (self.event, self.treatment, self.label, *self.covariates.values())
-        times, batches = self.time.columns if self.time else [], [self.batch] if self.batch else []
-        return [*times, *(section.column for section in sections if section), *batches]
+        times, patients = self.time.columns if self.time else [], [self.patient] if self.patient else []
+        return [*times, *(section.column for section in sections if section), *self.batch_columns, *patients]
 
     @property
     def named_columns(self) -> list[str]:

@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.signatures.report import SignatureSections
+from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, NAME
 from oncostrata.analyses.treatment_benefit.report import figures, listings
 from oncostrata.analyses.treatment_benefit.report.methods import methods_paragraph
 from oncostrata.analyses.treatment_benefit.report.predicted import predicted_survival
-from oncostrata.analyses.treatment_benefit.tables import NAME
 from oncostrata.evaluation.discovery import StoredDiscovery
-from oncostrata.methods.survival import ratio_interval
+from oncostrata.evaluation.verdicts import level
+from oncostrata.methods.effect import Effect
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
-from oncostrata.reports.kit import Sections, render
+from oncostrata.reports.kit import Sections, interval, render
 from oncostrata.reports.plots import endpoint_of
 
 __all__ = ["main_figure", "sections"]
@@ -33,17 +35,17 @@ def sections(
     training: bool,
 ) -> Sections:
     rule = Rule.from_dict(model)
-    observational = _key("validation_reports", "propensity") in tables
+    observational = ENDPOINT.key("validation_reports", "propensity") in tables
 
     def part(name: str) -> Markup:
         return render(
             f"treatment_benefit/{name}.html",
-            table=lambda asset, suffix="": tables[_key(asset, suffix)],
+            table=lambda asset, suffix="": tables[ENDPOINT.key(asset, suffix)],
             rule=rule,
-            endpoint=endpoint_of(tables[_key("validation_reports", "curves")]),
+            endpoint=endpoint_of(tables[ENDPOINT.key("validation_reports", "curves")]),
             settings=settings,
             symbols=symbols,
-            signature=settings.signature and SignatureSections(NAME, tables, "less benefit from treatment"),
+            signature=settings.signature and SignatureSections(NAME, tables, ENDPOINT.words.positive_z),
             training=training,
             observational=observational,
             figures=figures,
@@ -51,7 +53,8 @@ def sections(
             discovery=lambda: StoredDiscovery.read(NAME, tables),
             score_test_section=score_test_section,
             predicted_survival=predicted_survival,
-            ratio_interval=ratio_interval,
+            level=level(settings.alpha),
+            held_out_ratio=_held_out_ratio,
         )
 
     return Sections(
@@ -59,35 +62,37 @@ def sections(
         in_sample=part("in_sample") if training else Markup(),
         model=part("model"),
         methods=methods_paragraph(rule, settings, training=training, observational=observational),
-        groups=listings.recommended(tables[_key("validation_reports")], training=training)
+        groups=listings.recommended(tables[ENDPOINT.key("validation_reports")], training=training)
         + " The score includes the clinical covariates." * bool(rule.clinical),
         descriptive=part("descriptive"),
     )
 
 
 def main_figure(asset: str, tables: Mapping[str, pd.DataFrame]) -> Figure | None:
-    if _key(asset) not in tables:
+    if ENDPOINT.key(asset) not in tables:
         return None
-    main = tables[_key(asset)]
+    main = tables[ENDPOINT.key(asset)]
     match asset:
         case "filtered_features":
             return figures.variances(main)
-        case "fitted_models" if _key(asset, "curve") in tables:
-            variants = tables[_key(asset, "variants")]
-            return figures.lambda_curve(tables[_key(asset, "curve")], variants["variant"][variants["used"]].item())
+        case "fitted_models" if ENDPOINT.key(asset, "curve") in tables:
+            variants = tables[ENDPOINT.key(asset, "variants")]
+            return figures.lambda_curve(
+                tables[ENDPOINT.key(asset, "curve")], variants["variant"][variants["used"]].item()
+            )
         case "fitted_models":
-            return figures.scores(tables[_key(asset, "scores")])
-        case "cross_validation" if _key(asset, "score_test") in tables:
+            return figures.scores(tables[ENDPOINT.key(asset, "scores")])
+        case "cross_validation" if ENDPOINT.key(asset, "score_test") in tables:
             return score_test_figure(StoredDiscovery.read(NAME, tables))
-        case "cross_validation" if len(permuted := tables.get(_key(asset, "permutations"), ())):
-            return figures.permutations(permuted, tables[_key(asset, "test")]["z"].item())
+        case "cross_validation" if len(permuted := tables.get(ENDPOINT.key(asset, "permutations"), ())):
+            return figures.permutations(permuted, tables[ENDPOINT.key(asset, "test")]["z"].item())
         case "cross_validation" | "predictions":
             return figures.scores(main)
         case "validation_reports":
             threshold = main["threshold"][main["used"]].iloc[0]
-            return figures.survival(tables[_key(asset, "curves")], "held_out", threshold, figures.BY_ARM)
+            return figures.survival(tables[ENDPOINT.key(asset, "curves")], "held_out", threshold, figures.BY_ARM)
     return None
 
 
-def _key(asset: str, suffix: str = "") -> str:
-    return f"{asset}/{NAME}" + f"_{suffix}" * bool(suffix)
+def _held_out_ratio(effect: Effect) -> str:
+    return interval(*np.exp([effect.estimate, effect.lower, effect.upper]))

@@ -2,6 +2,7 @@
 
 from oncostrata.analyses.signatures.report import COMPARISON_METHODS, METHODS
 from oncostrata.evaluation.permutation import STOP_AFTER
+from oncostrata.evaluation.verdicts import DOUBLED
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.reports.gene_groups import score_test_methods
@@ -25,7 +26,7 @@ def methods_paragraph(rule: Rule, settings: TreatmentBenefitSettings, *, trainin
         COMPARISON_METHODS * bool(settings.signature),
         "Restricted mean survival was taken from Kaplan-Meier curves weighted by the inverse probability of each "
         f"patient's arm, to {settings.horizon_years:g} years or the last time with {100 * settings.min_at_risk:g}% of "
-        "the patients at risk. Patients with a missing outcome, arm or covariate were left out.",
+        "the patients at risk.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -84,11 +85,11 @@ def _interaction_model(opening: str, rule: Rule, settings: TreatmentBenefitSetti
 
 def _wald_test(rule: Rule, settings: TreatmentBenefitSettings, observational: bool, scores: str) -> list[str]:
     model = _interaction_model("The features were tested by the Wald z of", rule, settings, observational)
-    return [*model, scores, f"The test was one-sided at {settings.alpha:g}."]
+    return [*model, scores, f"The verdict was positive at a p-value of {settings.alpha:g} or less."]
 
 
 def _validation_test(rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
-    return _wald_test(rule, settings, observational, "The score came from the locked model.")
+    return _wald_test(rule, settings, observational, f"The score came from the locked model. {DOUBLED}")
 
 
 def _lasso_test(rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
@@ -131,7 +132,7 @@ def _signature_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[str]:
 
 
 def _signature_test(rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
-    scores = f"Recommendations were held out by refitting that regression in {settings.outer_folds} folds."
+    scores = f"Recommendations were held out by refitting that regression in {settings.outer_folds} folds. {DOUBLED}"
     return _wald_test(rule, settings, observational, scores)
 
 

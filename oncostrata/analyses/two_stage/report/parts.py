@@ -59,7 +59,8 @@ def sections(
     else:
         held_out, in_sample = kit.render("two_stage/validation.html", **context), Markup()
         testing = wording.validation_methods(settings)
-    paragraph = f"{wording.fitting_methods(settings, selection['baseline'])} {testing}"
+    decided = settings.model_copy(update={"alterations": selection["alterations"]})
+    paragraph = f"{wording.fitting_methods(decided, selection['baseline'])} {testing}"
     groups = predicted_positive(
         tables["cross_validation/two_stage"] if training else scored, model["threshold"], training=training
     )

@@ -7,6 +7,7 @@ import pandas as pd
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.two_stage.evaluation import COMPARATORS
 from oncostrata.evaluation.permutation import STOP_AFTER
+from oncostrata.evaluation.verdicts import DOUBLED
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from oncostrata.reports.kit import counted
 
@@ -90,8 +91,8 @@ def cross_validation_methods(settings: TwoStageSettings, validation: str, pairs:
 def validation_methods(settings: TwoStageSettings) -> str:
     return (
         "All of this was done in the training cohort. The locked classifier was applied here without refitting, and "
-        f"predicted was compared with true class by a one-sided Fisher exact test at {settings.alpha:g}. Intervals for "
-        "proportions are Wilson's."
+        f"its log odds were tested by a Wald test in a logistic regression, at {settings.alpha:g}. {DOUBLED} Intervals "
+        "for proportions are Wilson's."
     )
 
 

@@ -1,0 +1,62 @@
+"""The locked model and the held-out scores of a `RiskEndpoint`, as tables."""
+
+import numpy as np
+import pandas as pd
+
+from oncostrata._support.parallel import SERIAL
+from oncostrata.analyses.base import CohortData, Locked, Tables
+from oncostrata.analyses.regression.endpoint import RiskEndpoint
+from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
+from oncostrata.analyses.regression.settings import RegressionSettings
+from oncostrata.analyses.regression.training import Training
+from oncostrata.evaluation.linear import LinearScheme
+from oncostrata.methods.learners import CovariatesAlone
+from oncostrata.methods.linear_model import LinearModel
+from oncostrata.methods.penalised import PenalisedFit
+
+
+def fit(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) -> tuple[Locked, Tables]:
+    """The part of a locked model, and the tables, that every such analysis has."""
+    training = Training.of(endpoint, data, settings)
+    fitted = training.fit()
+    predictor, alone = training.locked(fitted), training.locked(training.fit(CovariatesAlone()))
+    tables = {endpoint.name: _terms(predictor, training.values[:, fitted.genes.positions].std(axis=0))}
+    if fitted.details:
+        tables[f"{endpoint.name}_curve"] = _curve(fitted.details)
+    learner = "signature" if data.signature else settings.learner
+    return {"learner": learner, PREDICTOR: predictor.to_dict(), COVARIATES_ALONE: alone.to_dict()}, tables
+
+
+def cross_validate(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) -> Tables:
+    """The main table has each patient's held-out ``score``, ``feature_score`` and ``clinical_score``."""
+    training = Training.of(endpoint, data.with_every_covariate(), settings)
+    found = training.cross_validate()
+    # The same seed gives the same folds, so that the two models are compared like with like.
+    scheme = LinearScheme(CovariatesAlone(), settings.outer_folds)
+    alone = scheme.held_out(training.values[:, :0], training.outcome, seed=data.seed, executor=SERIAL)
+    scores = {
+        "sample": training.data.matrix.columns.astype(str),
+        "score": found.held_out.score[0],
+        "feature_score": found.held_out.feature_score[0],
+        "clinical_score": alone.score[0],
+    }
+    return {endpoint.name: pd.DataFrame(scores), **found.tables}
+
+
+def _terms(predictor: LinearModel, feature_sds: np.ndarray) -> pd.DataFrame:
+    """The features come in order of falling absolute weight per standard deviation."""
+    clinical, features = predictor.clinical, predictor.features
+    columns = {
+        "term": ["intercept", *clinical.names, *features.names],
+        "kind": ["intercept", *["clinical"] * len(clinical), *["feature"] * len(features)],
+        "coefficient": [predictor.intercept, *clinical.coefficients, *features.coefficients],
+        "mean": [np.nan, *clinical.means, *features.means],
+        "coefficient_per_sd": [*[np.nan] * (1 + len(clinical)), *features.coefficients * feature_sds],
+    }
+    return pd.DataFrame(columns)
+
+
+def _curve(fit: PenalisedFit) -> pd.DataFrame:
+    chosen = np.arange(len(fit.lambdas)) == fit.deviance.argmin()
+    columns = {"lambda": fit.lambdas, "deviance": fit.deviance, "standard_error": fit.standard_error, "chosen": chosen}
+    return pd.DataFrame(columns).assign(converged=fit.converged)

@@ -1,0 +1,113 @@
+"""The learners: features and an outcome in, a linear predictor out. They travel to a cluster's workers."""
+
+from abc import ABC, abstractmethod
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from oncostrata._support.parallel import SERIAL
+from oncostrata.methods.coexpression import build_dictionary, fit_coexpression
+from oncostrata.methods.given_signature import GivenSignature
+from oncostrata.methods.linear_fit import NO_GENES, GeneWeights, LinearFit
+from oncostrata.methods.outcomes import Labels, Outcome, Survival
+from oncostrata.methods.outcomes.base import CovariateFit
+from oncostrata.methods.penalised import fit_penalised
+from oncostrata.methods.penalised.fit import Penalty
+
+
+class Learner(ABC):
+    bends: ClassVar[bool] = True
+    """Whether its predictor may hold the covariates' curves."""
+
+    def prepared(self, features: np.ndarray, executor: Executor | None) -> Any:
+        """Patients x features in the form that `fit` is fastest with. It sees no outcome, so all folds may share it."""
+        return features
+
+    def fit(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None = SERIAL) -> LinearFit:
+        """Every step that sees the outcome. Covariates are lines unless their curves are evident, which shrink."""
+        straight, share = outcome.with_design(outcome.design.straight()), outcome.curvature() if self.bends else 0.0
+        if not outcome.comparable:
+            fit, share = LinearFit.beside(NO_GENES, features, straight), 0.0
+        else:
+            fit = self.learn(features, outcome if share else straight, seed=seed, executor=executor)
+        if outcome.design.linear.all():
+            return fit
+        lines = straight.fit_beside(fit.genes.part(features)) if share else fit.covariates
+        covariates = _with_flat_curves(lines, outcome.design.linear)
+        if share:
+            covariates = _between(covariates, fit.covariates, share)
+        return LinearFit(fit.genes, covariates, outcome.clinical.mean(axis=0), fit.details)
+
+    @abstractmethod
+    def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
+        """Beside all the outcome's clinical terms. Raises `InputError` if there is no finite fit."""
+
+
+class CovariatesAlone(Learner):
+    def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
+        return LinearFit.beside(NO_GENES, features, outcome)
+
+
+@dataclass(frozen=True)
+class Penalised(Learner):
+    """Ridge or the lasso. The fit's ``details`` are the `PenalisedFit`."""
+
+    penalty: Penalty
+    folds: int
+
+    def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
+        assert isinstance(outcome, Survival | Labels)
+        fit = fit_penalised(features, outcome, penalty=self.penalty, folds=self.folds, seed=seed, executor=executor)
+        sizes = np.abs(fit.features) * features.std(axis=0)
+        positions = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        values, coefficients = features[:, positions], fit.features[positions]
+        part, means = (values * coefficients).sum(axis=1), outcome.clinical.mean(axis=0)
+        genes = GeneWeights(positions, values.mean(axis=0), coefficients, float(part.std()))
+        if isinstance(outcome, Survival):
+            return LinearFit(genes, CovariateFit(0.0, fit.clinical), means, fit)
+        if outcome.design.batches is not None:
+            return LinearFit.beside(genes, features, outcome, fit)  # for one pooled intercept
+        return LinearFit(
+            genes, CovariateFit(fit.intercept + means @ fit.clinical + part.mean(), fit.clinical), means, fit
+        )
+
+
+class Coexpression(Learner):
+    def prepared(self, features: np.ndarray, executor: Executor | None) -> Any:
+        return build_dictionary(features, executor=executor)
+
+    def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
+        return fit_coexpression(features, outcome, seed=seed, executor=executor)
+
+
+@dataclass(frozen=True)
+class Given(Learner):
+    """It learns only the slope of a signature. Its ``features`` are the signature's own, in their order."""
+
+    signature: GivenSignature
+
+    def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
+        slope = outcome.regress(outcome.columns(self.signature.score(features), outcome.clinical)).last_step[0]
+        return LinearFit.beside(self.signature.with_slope(slope), features, outcome)
+
+
+def _with_flat_curves(fit: CovariateFit, linear: np.ndarray) -> CovariateFit:
+    def padded(values: np.ndarray) -> np.ndarray:
+        every_term = np.zeros(len(linear))
+        every_term[linear] = values
+        return every_term
+
+    main = fit.main_effects
+    return CovariateFit(
+        fit.intercept, padded(fit.coefficients), np.append(main[0], padded(main[1:])) if len(main) else main
+    )
+
+
+def _between(start: CovariateFit, end: CovariateFit, share: float) -> CovariateFit:
+    return CovariateFit(
+        start.intercept + share * (end.intercept - start.intercept),
+        start.coefficients + share * (end.coefficients - start.coefficients),
+        start.main_effects + share * (end.main_effects - start.main_effects),
+    )
