@@ -10,6 +10,7 @@ from oncostrata.assets.shared.sheet_archive import without_other_worksheets
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.resources.erasures import erasure_files
 from oncostrata.study.folder import Cohort
+from oncostrata.study.gdc_files import follow_up_name
 
 
 def clinical_table(step: Step) -> Result:
@@ -18,6 +19,8 @@ def clinical_table(step: Step) -> Result:
     require_admitted(step.store, step.cohort)
     with with_every_problem(step):
         path = step.source_file(spec.file)
+        if follow_ups := follow_up_name(step.cohort):
+            step.source_file(follow_ups)
         tables = clinical_tables(step.cohort)
         # Only the ids of the cohort's own worksheet were admitted: another may still hold an erased patient.
         sheet = without_other_worksheets(path, spec) if erasure_files(step.store) else path.read_bytes()

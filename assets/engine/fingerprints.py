@@ -12,6 +12,7 @@ from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, vali
 from oncostrata.formats.genes.signature_spec import signature_of
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.gdc_files import follow_up_name
 
 REVISIONS = "revisions"
 """The key under which a manifest's settings list the revisions that it was computed with."""
@@ -23,7 +24,10 @@ _ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": {"name"}}}
 
 
 def clinical_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    return cohort.spec.model_dump(mode="json", include={"clinical", "exclude"}, exclude=_ONLY_REPORTED)
+    recorded = cohort.spec.model_dump(mode="json", include={"clinical", "exclude"}, exclude=_ONLY_REPORTED)
+    if follow_ups := follow_up_name(cohort):
+        recorded["follow-ups"] = follow_ups
+    return recorded
 
 
 def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
@@ -34,7 +38,11 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     used: dict[str, Any] = {"data": {"kind", "test_dye", *MATRIX_SHAPE}, "clinical": True, "exclude": True}
     if cohort.spec.data.sheet:
         used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
-    return cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED) | {FILE_LIST: files}
+    recorded = cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED)
+    # A dump leaves `match: id` out, although barcodes are heeded only where it is not written.
+    if (clinical := cohort.spec.clinical) and "match" in clinical.model_fields_set:
+        recorded["clinical"]["match"] = clinical.match
+    return recorded | {FILE_LIST: files}
 
 
 def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:

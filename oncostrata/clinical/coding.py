@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import Problem, listed
 from oncostrata._support.fields import fold
+from oncostrata.clinical.follow_ups import take_later_contacts
 from oncostrata.clinical.groupings import crossed, names_a_batch, names_a_patient
 from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up
 from oncostrata.clinical.rows import Rows, exclusion_table
@@ -16,6 +17,7 @@ from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import quoting_advice
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort
+from oncostrata.study.gdc_files import follow_up_name
 from oncostrata.study.settings.clinical import ClinicalSpec, CovariateSpec, TwoClasses
 
 # For the words of a column's name, which may start or end with an endpoint such as OS.
@@ -44,6 +46,8 @@ def code_clinical(cohort: Cohort) -> Clinical:
     if spec is None:
         return Clinical(pd.DataFrame({"sample": []}, dtype=str), exclusion_table({}), [], pd.DataFrame())
     rows = Rows(cohort.resolve(spec.file), spec, spec.coded_columns, cohort.spec.exclude)
+    follow_ups = follow_up_name(cohort)
+    take_later_contacts(rows, cohort.resolve(follow_ups) if follow_ups else None)
     needs_time = any("time" in plugins.ANALYSES[name].needs for name in cohort.spec.train.analyses)
     return Clinical(
         _code(rows, needs_time=needs_time, trains=not cohort.spec.validates),

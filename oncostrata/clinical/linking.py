@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from oncostrata._support.errors import Problem, Problems, listed
-from oncostrata.clinical.barcodes import NORMAL, Barcode, is_damaged, patient_of, read_barcode, tissue
+from oncostrata.clinical.barcodes import NORMAL, PRIMARY, Barcode, is_damaged, patient_of, read_barcode, tissue
 from oncostrata.clinical.matching import Array, match_names, stem
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
@@ -147,7 +147,9 @@ def _specimens(
             sample, stated, chosen = sheet.ids[at], sheet.types[at], bool(sheet.chosen[at])
         barcodes = filter(None, map(read_barcode, (stem(array.source), sample, row_id)))
         barcode = max(barcodes, key=lambda barcode: barcode.parts, default=Barcode(""))
-        sample_type = stated if tissue(stated) == NORMAL else barcode.sample_type or stated
+        # A culture or a xenograft may keep the barcode of the tumour that it was grown from.
+        overruled = tissue(stated) == NORMAL or (tissue(barcode.sample_type) == PRIMARY != tissue(stated))
+        sample_type = stated if stated and overruled else barcode.sample_type or stated
         patient = patient_of(row_id or stem(name.source) or array.source)
         barcode = barcode._replace(patient=patient, sample_type=sample_type)
         specimens.append((Specimen(array, sample, barcode, line), chosen))

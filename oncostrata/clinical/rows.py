@@ -50,7 +50,7 @@ class Rows:
         self.decimal = spec.decimal or ("," if self.sheet.attrs.get("decimal_comma") else None)
         self._from_gdc = is_gdc_clinical(self.sheet.columns)
         from_portal = self._from_gdc or spec.by_patient
-        self._missing = {"", "na", *map(fold, (*spec.missing, *(PORTAL_MISSING if from_portal else ())))}
+        self._missing = {"", "na", "#n/a", *map(fold, (*spec.missing, *(PORTAL_MISSING if from_portal else ())))}
         self._headers: dict[str, str] = {}
         for name in names:
             with self.problems.gathering():

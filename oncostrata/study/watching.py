@@ -7,6 +7,7 @@ from pathlib import Path
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
 from oncostrata.study.folder import Study
+from oncostrata.study.gdc_files import follow_up_name
 
 
 def _stamps(study: Study, name: str) -> dict[str, tuple[int, int]]:
@@ -15,6 +16,8 @@ def _stamps(study: Study, name: str) -> dict[str, tuple[int, int]]:
     with suppress(InputError):
         cohort = study.cohort(name)
         paths += map(cohort.resolve, cohort.spec.supporting_files)
+        if follow_ups := follow_up_name(cohort):
+            paths.append(cohort.resolve(follow_ups))
         paths += cohort.data_files()
     stamps = {}
     for path in paths:

@@ -1,6 +1,7 @@
 """Which of a folder's files `init` takes, and which of a portal's samples. All the data here is made up."""
 
 import gzip
+import json
 import shutil
 
 import numpy as np
@@ -18,6 +19,7 @@ from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import load_study
 from tests.cohorts.studies import reasons, refusal
 from tests.geo.series import series_matrix
+from tests.platform.studies import cli
 
 SAMPLES = ["S1", "S2", "S3", "S4"]
 GENES = [f"ENSG{number:011}" for number in range(30)]
@@ -254,3 +256,12 @@ def test_another_matrix_of_the_same_genes_is_no_sheet(tmp_path):
     wide = pd.DataFrame(_random.normal(8, 1, (30, 60)), GENES).add_prefix("T")
     content, _ = started(tmp_path, {"expression.tsv": wide, "protein.tsv": wide[:9], "sheet.csv": SHEET})
     assert (content["data"]["file"], content["clinical"]["file"]) == ("expression.tsv", "sheet.csv")
+
+
+def test_the_gdcs_follow_up_gives_four_years_and_is_a_source(fault):
+    study = fault("gdc-follow-up")
+    years = code_clinical(study.cohort("c")).patients.set_index("sample")["time_years"]
+    assert list(years[["TCGA-ZZ-9000", "TCGA-ZZ-9002"]]) == [4, 4]
+    cli(study.folder, "run", "c", "--until", "clinical_table")
+    (manifest,) = study.folder.glob("store/_versions/clinical_table/c/*/_manifest.json")
+    assert "../../in/clinical.cart/follow_up.tsv" in json.loads(manifest.read_text())["sources"]

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from oncostrata.assets.engine.fingerprints import clinical_settings
 from oncostrata.checks.study import check_cohort
 from oncostrata.clinical.barcodes import Barcode, read_barcode
 from oncostrata.clinical.coding import code_clinical
@@ -226,3 +227,28 @@ def test_the_gdcs_columns_are_known_in_either_spelling(tmp_path, patients, newer
     text = MATRIX + f"clinical: {{file: sheet.csv, sample: {patients}, {SURVIVAL}}}"
     result = code_clinical(cohort(tmp_path, text, {"sheet.csv": f"{header}\nu,p,drug,a,Dead,3\nv,p,drug,b,Dead,#N/A"}))
     assert result.patients.set_index("sample")["time_years"].fillna(-1).to_dict() == {"a": 3, "b": -1}
+
+
+def test_a_stated_xenograft_is_none_of_the_patients_tumours_whatever_its_barcode(tmp_path):
+    second = "PATIENT_ID,SAMPLE_ID,SAMPLE_CLASS\nP1,TCGA-AA-0001-01A,Xenograft\nP1,TCGA-AA-0001-01B,Tumor\n"
+    result = linked(tmp_path, ["P1"], ["TCGA-AA-0001-01A", "TCGA-AA-0001-01B"], SECOND, second=second)
+    assert pairs(result) == {"P1": "TCGA-AA-0001-01B"}
+
+
+def test_excels_code_for_a_failed_lookup_is_missing_in_any_sheet(tmp_path):
+    result = coded(tmp_path, ["a,Dead,3", "b,#N/A,#N/A"], SURVIVAL, header="id,status,time")
+    assert list(result.patients["time_years"].fillna(-1)) == [3, -1]
+
+
+def test_the_gdcs_later_contacts_are_taken_from_beside_the_sheet(tmp_path):
+    header = "id,cases.case_id,project.project_id,treatments.treatment_type,status,death,x.days_to_last_follow_up"
+    rows = ["a,u,p,t,Alive,'--,30.0", "b,v,p,t,Alive,'--,'--", "c,w,p,t,Alive,'--,900", "d,x,p,t,Dead,70,'--"]
+    time = "time: {column: x.days_to_last_follow_up, event_column: death, unit: days}"
+    one = cohort(tmp_path, MATRIX + clinical(time, STATUS), {"sheet.csv": "\n".join([header, *rows])})
+    study = load_study(tmp_path)
+    assert "follow_up.tsv, which is not beside the sheet" in code_clinical(one).notes[0]
+    before = clinical_settings(study, one)
+    contacts = ["u\t1461", "u\t30", "v\t'--", "v\t400", "w\t800", "x\t60", "stranger\t5"]
+    one.resolve("follow_up.tsv").write_text("\n".join(["cases.case_id\tfollow_ups.days_to_follow_up", *contacts]))
+    assert list(code_clinical(one).patients["time_years"] * 365.25) == pytest.approx([1461, 400, 900, 70])
+    assert clinical_settings(study, one) != before

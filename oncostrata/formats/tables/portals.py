@@ -8,7 +8,6 @@ import pandas as pd
 from oncostrata.formats.tables.rows import bare, folded
 
 PORTAL_MISSING = (
-    "#N/A",
     "--",
     "'--",
     "not reported",
