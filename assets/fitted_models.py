@@ -1,6 +1,7 @@
 """Each analysis fitted to all patients, and locked in the registry as one version."""
 
 import json
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -92,10 +93,12 @@ def _model_files(step: Step) -> dict[str, Path]:
     tables = [(reference, name) for name in reference_names(reference.partition.manifest.tables)]
     tables += [(matrix, "profile"), (matrix, "limits")]
     files = {f"reference/{name}.parquet": stored.parts(name)[0].verified() for stored, name in tables}
-    spec, files["archive/cohort.yaml"] = step.cohort.spec, step.cohort.path
+    spec = step.cohort.spec
+    # Copied now, since it may be edited during the fit.
+    files["archive/cohort.yaml"] = shutil.copyfile(step.cohort.path, step.scratch / "cohort.yaml")
     # A layout that an assay requires is in its reference; an optional one only helps to read the files.
     if spec.data.layout and "layout" in spec.data.assay.optional:
-        files[LAYOUT] = step.source_file(spec.data.layout)
+        files[LAYOUT] = step.source_copy(spec.data.layout)
     return files
 
 

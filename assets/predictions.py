@@ -99,7 +99,7 @@ def _alignment(step: Step, matrix: pd.DataFrame, measured: pd.DataFrame | None, 
             file=step.cohort.path,
             place="data.align",
         )
-    values = scoring.without_imputed(matrix, measured) if align == "scale" else matrix
+    values = scoring.without_imputed(matrix, measured, FEWEST_TO_ALIGN) if align == "scale" else matrix
     return scoring.alignment(values.mean(axis=1), values.std(axis=1) if align == "scale" else None, profile)
 
 

@@ -1,11 +1,13 @@
 """What an asset sees while it computes. Whatever it reads through here is recorded as its lineage."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import pandas as pd
@@ -118,6 +120,13 @@ class Step:
 
     def source_file(self, name: str) -> Path:
         return self.source_files([name])[0]
+
+    def source_copy(self, name: str) -> Path:
+        """For a file that is stored before the step ends, and so before the step's own test of its sources."""
+        copy = Path(mkdtemp(dir=self.scratch), "copy")
+        shutil.copyfile(self.source_file(name), copy)
+        self.watch.require_unchanged()
+        return copy
 
     @contextmanager
     def blocking(self, check: str) -> Iterator[None]:

@@ -27,6 +27,12 @@ def file_stamp(path: Path) -> tuple[int, ...]:
     return (link.st_ctime_ns, file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns)
 
 
+def file_identity(path: Path) -> str:
+    """The key for a cache of parsed files. Under the digest alone, an edit made during the parsing would be kept for
+    the original once it was undone."""
+    return f"{file_stamp(path)} {file_digest(path)}"
+
+
 def stored_digest(path: Path) -> str:
     return _of_file(path, blake3())
 

@@ -37,12 +37,12 @@ def require_features(models: Mapping[str, Locked], matrix: pd.DataFrame) -> None
         )
 
 
-def without_imputed(matrix: pd.DataFrame, measured: pd.DataFrame | None) -> pd.DataFrame:
-    """With gaps again, since a few imputed values can distort a spread. A feature left with no spread keeps them."""
+def without_imputed(matrix: pd.DataFrame, measured: pd.DataFrame | None, fewest: int = 2) -> pd.DataFrame:
+    """With gaps again, since imputed values distort a spread. A feature with under ``fewest`` others keeps them."""
     if measured is None:
         return matrix
     known = measured.groupby(level=0).any().reindex(index=matrix.index, columns=matrix.columns, fill_value=True)
-    known.loc[known.sum(axis=1) < 2] = True
+    known.loc[known.sum(axis=1) < fewest] = True
     return matrix.where(known)
 
 

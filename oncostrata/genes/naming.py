@@ -9,7 +9,7 @@ from typing import Self
 
 import pandas as pd
 
-from oncostrata._support.digests import file_digest
+from oncostrata._support.digests import file_identity
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.formats.genes.gene_names import GeneNames, read_gene_names
@@ -83,9 +83,9 @@ def plain_id(name: str) -> str:
 
 def _table_in(path: Path) -> GeneNames:
     """Parsing takes a second or more, and cohorts and steps share one table."""
-    return _parsed_table(path.resolve(), file_digest(path)) if path.is_file() else read_gene_names(path)
+    return _parsed_table(path.resolve(), file_identity(path)) if path.is_file() else read_gene_names(path)
 
 
 @lru_cache(maxsize=2)
-def _parsed_table(path: Path, _digest: str) -> GeneNames:
+def _parsed_table(path: Path, _identity: str) -> GeneNames:
     return read_gene_names(path)

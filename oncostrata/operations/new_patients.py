@@ -8,13 +8,15 @@ import pandas as pd
 from oncostrata._support.errors import InputError, refuse
 from oncostrata.assays.base import Raw, assay
 from oncostrata.assets.normalization_reference import reference_names
+from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
+from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.model.card import Evidence, ModelCard, model_card
 from oncostrata.model.locked import LockedModel, Pipeline, require_files, with_standing
-from oncostrata.model.packed import packed_bytes
+from oncostrata.model.packed import FEWEST_PATIENTS, packed_bytes
 from oncostrata.model.summaries import rounded
-from oncostrata.resources.registry import Registry
-from oncostrata.resources.store import Store
+from oncostrata.resources.registry import Model, Registry
+from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Study
 
 
@@ -60,6 +62,7 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
         for analysis, verdict in entry.verdicts.items()
     ]
     pipeline = _pipeline(study, registry, cohort, model)
+    _require_enough_patients(study, store, stored, cohort)
     card = model_card(
         model,
         pipeline,
@@ -72,6 +75,23 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
         erasure=registry.erasure_note(model.version),
     )
     return packed_bytes(model, pipeline, card), card
+
+
+def _require_enough_patients(study: Study, store: Store, model: Model, name: str) -> None:
+    """The means and medians of a few patients are their own values, or nearly."""
+    trainer = model.record.cohort
+    [sheet] = (model.file(file) for file in model.record.files if file.startswith(ARCHIVED_SHEET))
+    assert sheet is not None
+    counts = {trainer: len(read_sheet(sheet))}
+    if name != trainer:
+        predicted = _validation(study, store, name, model.record.version)
+        counts[name] = max(predicted.manifest.tables[analysis].rows for analysis in model.record.analyses)
+    for cohort, count in counts.items():
+        if count < FEWEST_PATIENTS:
+            raise refuse(
+                f"A pack holds no summary of fewer than {FEWEST_PATIENTS} patients, and cohort {cohort!r} has {count}",
+                "Score new patients in the study, with `oncostrata predict`, or pack a larger cohort",
+            )
 
 
 def _verdict(registry: Registry, version: str) -> str:
@@ -97,14 +117,18 @@ def _promoted(registry: Registry) -> str:
     raise refuse(f"Cohort {registry.cohort!r} has no promoted model", f"Run `oncostrata promote {registry.cohort}`")
 
 
-def _validator_pipeline(study: Study, store: Store, name: str, model: LockedModel) -> Pipeline:
-    cohort, trained = study.cohort(name), model.training
-    # That cohort's means and reference belong with a model only as they were when the model was validated there.
-    history = store.history("predictions", name)
-    predicted = next((each for each in history if each.manifest.model_version == model.version), None)
-    if predicted is None or predicted.manifest.settings["align"] != cohort.spec.data.align:
-        cause = f"Model {model.version} has not been validated on {name!r} with `align: {cohort.spec.data.align}`"
+def _validation(study: Study, store: Store, name: str, version: str) -> Partition:
+    """A validator's means and reference belong with a model only as they were when the model was validated there."""
+    align, history = study.cohort(name).spec.data.align, store.history("predictions", name)
+    predicted = next((each for each in history if each.manifest.model_version == version), None)
+    if predicted is None or predicted.manifest.settings["align"] != align:
+        cause = f"Model {version} has not been validated on {name!r} with `align: {align}`"
         raise refuse(cause, f"Run `oncostrata run {name}`, which validates the newest model, and promote that")
+    return predicted
+
+
+def _validator_pipeline(study: Study, store: Store, name: str, model: LockedModel) -> Pipeline:
+    cohort, trained, predicted = study.cohort(name), model.training, _validation(study, store, name, model.version)
     matrix = store.upstream(predicted, "normalized_matrix")
     reference, data, read_raw = dict(trained.reference), cohort.spec.data, matrix
     # The cohort file may have changed since, and its reference is the one that the validation used.

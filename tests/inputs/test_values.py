@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 
 from oncostrata._support.errors import InputError
-from oncostrata.checks.features import covariates_off_scale
 from oncostrata.checks.study import check_cohort
-from oncostrata.clinical.coding import code_clinical
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.matrix.reader import read_matrix
 from oncostrata.study.folder import load_study
@@ -42,9 +40,7 @@ def test_a_validator_with_ages_in_days_gets_no_figure_until_they_are_years(fault
     with pytest.raises(InputError, match=both_ranges):
         update(study)
     assert current(study, "predictions", "gdc") is None
-    validator, training = (load_study(study).cohort(name) for name in ("gdc", "train"))
-    (problem,) = covariates_off_scale(validator, *(code_clinical(each).patients for each in (validator, training)))
-    assert "The age is on another scale" in problem.cause
+    assert "The age is on another scale" in cli(study, "check", status=1)
     change_column(study / "cohorts/gdc/clinical.csv", "age_at_diagnosis", lambda days: days / 365.25)
     update(study)
     assert (table(study, "predictions", "gdc")["risk_group"] == "high").sum() == 34

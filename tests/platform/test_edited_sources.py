@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncostrata._support.errors import InputError
+from oncostrata.assays.affymetrix import assay as affymetrix
 from oncostrata.assets import clinical_table, sample_list
 from oncostrata.resources.lineage.audit import Audit
+from oncostrata.resources.sources import SourceWatch
 from oncostrata.resources.store import Store
 from tests.platform.studies import cli, contents, due, states, table, update, without_pictures, write_cohort
 
@@ -109,6 +111,22 @@ def test_an_edit_that_is_undone_within_the_step_is_named_and_stores_nothing(tmp_
     assert states(tmp_path)["clinical_table", "c"].kind == "missing"
     update(tmp_path, until="clinical_table")
     assert table(tmp_path, "clinical_table", "c")["age"][0] == 50
+
+
+def test_a_layout_that_was_edited_while_it_was_parsed_is_not_remembered(tmp_path):
+    (path := tmp_path / "layout").write_text("before")
+    SourceWatch().add([path])
+
+    def meanwhile(path):
+        save(path, "edited")
+        read = path.read_text()
+        save(path, "before")
+        return read
+
+    with mock.patch.object(affymetrix, "read_layout", meanwhile):
+        affymetrix._layout_in(path)
+    with mock.patch.object(affymetrix, "read_layout", Path.read_text):
+        assert affymetrix._layout_in(path) == "before"
 
 
 def test_a_samples_file_that_is_away_for_a_moment_stays_in_the_cohort(tmp_path):

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ import pytest
 
 import oncostrata
 from oncostrata._support.errors import InputError
+from oncostrata.assets.predictions import _alignment
+from oncostrata.methods.quality import fit_profile
 from oncostrata.simulation.trial import simulate_trial
+from oncostrata.study.folder import load_study
 from tests.platform.packs import assert_scores_as_predict, members
 from tests.platform.studies import cli, copied, editing, table, update, write_trial
 from tests.released.surface import FORMAT_1
@@ -68,6 +72,23 @@ def test_a_feature_that_one_patient_has_is_not_packed(tmp_path):
     update(tmp_path, until="fitted_models")
     told = cli(tmp_path, "pack", "trial", "-o", tmp_path / "model.zip", status=1)
     assert f"Fewer than 10 patients have a value of {matrix.index[3]!r}" in told
+
+
+def test_a_validator_of_nine_patients_is_not_packed(trained, tmp_path):
+    study = copied(trained, tmp_path / "study")
+    with editing(study, "second") as cohort:
+        del cohort["data"]["align"]
+        cohort["exclude"] = list(table(study, "sample_list", "second")["sample"][9:])
+    update(study, "second", until="predictions")
+    assert "cohort 'second' has 9" in cli(study, "pack", "second", "-o", tmp_path / "model.zip", status=1)
+
+
+def test_the_alignment_of_a_feature_that_two_patients_have_does_not_give_their_values(trained):
+    """Their mean and spread would: the values are the mean plus and minus the spread over the root of two."""
+    matrix = pd.DataFrame([np.arange(12.0)], index=["gene"])
+    step = SimpleNamespace(cohort=load_study(trained).cohort("second"))
+    offsets = _alignment(step, matrix, matrix < 2, fit_profile(matrix))
+    assert offsets["cohort_mean"].item() == 5.5
 
 
 @pytest.fixture(scope="module")

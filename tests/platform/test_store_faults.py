@@ -3,7 +3,10 @@
 import json
 import re
 
-from tests.platform.studies import cli, current, due, update, versions
+import pytest
+
+from oncostrata._support.errors import InputError
+from tests.platform.studies import cli, current, due, editing, update, versions
 
 
 def test_erasing_m_65_leaves_a_cohort_with_a_man_of_65_untouched(fault):
@@ -20,6 +23,19 @@ def test_erasing_m_65_leaves_a_cohort_with_a_man_of_65_untouched(fault):
     assert {cohort for _, cohort in due(study)} == {"milan"}
     assert ("validation_reports", "oslo") in versions(study)
     cli(study, "run", "oslo", "--force", "--until", "clinical_table")
+
+
+def test_a_validator_of_one_patient_is_neither_aligned_nor_packed(fault):
+    study = fault("store/pack-of-one-patient")
+    with pytest.raises(InputError, match="needs at least 10 patients"):
+        update(study, until="predictions")
+    cli(study, "pack", "v1", "-o", study / "v1.zip", status=1)
+    with editing(study, "v1") as cohort:
+        del cohort["data"]["align"]
+    update(study, until="predictions")
+    assert "fewer than 10 patients, and cohort 'v1' has 1" in cli(study, "pack", "v1", "-o", study / "v1.zip", status=1)
+    assert not (study / "v1.zip").exists()
+    cli(study, "pack", "t", "-o", study / "t.zip")
 
 
 def test_a_folder_with_a_space_gives_a_plain_namespace(fault):

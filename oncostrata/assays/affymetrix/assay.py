@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oncostrata._support.digests import file_digest
+from oncostrata._support.digests import file_identity
 from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request, prefixed, unprefixed
 from oncostrata.assays.parts import read_in_parts, read_part
@@ -29,11 +29,11 @@ def inspect(paths: Sequence[Path], spec: DataSpec, layout: Path | None, sources:
 
 def _layout_in(path: Path) -> Layout:
     """Parsing a layout can take seconds, and cohorts and steps share one."""
-    return _parsed_layout(path.resolve(), file_digest(path)) if path.is_file() else read_layout(path)
+    return _parsed_layout(path.resolve(), file_identity(path)) if path.is_file() else read_layout(path)
 
 
 @lru_cache(maxsize=2)
-def _parsed_layout(path: Path, _digest: str) -> Layout:
+def _parsed_layout(path: Path, _identity: str) -> Layout:
     return read_layout(path)
 
 
