@@ -29,7 +29,7 @@ def test_effects_and_residuals_equal_r(kind, suffix, terms):
     found = [effect.coefficient, effect.standard_error, effect.lower, effect.upper]
     assert_allclose(found, R[f"{kind}_effect{suffix}"], atol=1e-7)
     assert_allclose(patients.contributions().residuals, R[f"{kind}_residuals{suffix}"], atol=1e-7)
-    assert (effect.p, patients.effect(-SCORE).p) == (pytest.approx(2 * norm.sf(found[0] / found[1])), 1)
+    assert (effect.p, patients.effect(-SCORE).p) == (1, pytest.approx(2 * norm.cdf(found[0] / found[1])))
 
 
 def test_covariates_beside_an_offset_equal_r(kind):

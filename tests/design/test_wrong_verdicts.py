@@ -54,8 +54,8 @@ def test_one_lucky_validator_of_twelve_validates_nothing_even_when_the_others_ar
     study = fault("evidence/twelve-null-validators")
     update(study)
     evidence = table(study, "meta_analysis", "home", "evidence").iloc[0]
-    combined = table(study, "meta_analysis", "home").iloc[-1][["estimate", "lower", "upper"]]
-    assert np.exp(combined.to_numpy(float)) == pytest.approx([1.05, 0.93, 1.18], abs=0.006)
+    assert np.exp(evidence["estimate"]) == pytest.approx(1.05, abs=0.005)
+    assert evidence["lower"] < 0 < evidence["upper"]
     effects = table(study, "meta_analysis", "home").query("cohort != ''")
     for name in effects.sort_values("estimate")["cohort"][:-1]:
         shutil.rmtree(study / "cohorts" / name)

@@ -47,7 +47,7 @@ def test_the_planted_module_is_found_and_validated(study, name):
 
 def test_the_validators_log_odds_ratio_is_that_of_scikit_learn(study):
     (X, y), scores = SECOND, table(study, "validation_reports", "second", "response")
-    terms = np.column_stack([scores["feature_score"], X["age"], curves(X["age"], 3), X["stage"] == "late"])
+    terms = np.column_stack([scores["feature_score"], X["age"], curves(X["age"], 4), X["stage"] == "late"])
     expected = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10).fit(terms, y["label"]).coef_[0, 0]
     assert metrics(study, "second", "response")["value"]["effect"] == pytest.approx(expected, 1e-5)
 

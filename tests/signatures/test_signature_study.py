@@ -83,7 +83,8 @@ def test_the_locked_model_is_the_unpenalised_fit(study):
 
 @pytest.mark.parametrize(("cohort", "data"), [("first", TRAINING), ("second", SECOND)])
 def test_a_signature_that_points_the_wrong_way_is_never_turned_round(study, cohort, data):
-    columns = design(data[0]).assign(g=lambda each: -each["g"]).join(curves(data[0]["age"], 3))
+    knots = {"first": 3, "second": 4}[cohort]  # Four terms need 60 patients of the rarer class, and the first has 54.
+    columns = design(data[0]).assign(g=lambda each: -each["g"]).join(curves(data[0]["age"], knots))
     expected = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cholesky").fit(columns, data[1]["label"])
     found = metrics(study, cohort, "response")
     assert found["effect"] == pytest.approx(expected.coef_[0, 0], abs=1e-4)
