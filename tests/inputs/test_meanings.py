@@ -26,7 +26,7 @@ def saved(folder, values, decimals=None):
 
 @pytest.mark.parametrize(("logarithm", "decimals"), [(np.log2, 6), (np.log2, None), (np.log10, 7), (np.log, 7)])
 def test_logged_counts_are_counts_again_without_their_summary_rows(tmp_path, logarithm, decimals):
-    summary = pd.DataFrame(5e6, ["__no_feature"], COUNTS.columns)
+    summary = pd.DataFrame([[5e6] * 4, [9e6] * 4], ["__no_feature", "Total"], COUNTS.columns)
     path = saved(tmp_path, logarithm(pd.concat([COUNTS, summary]) + 1), decimals)
     np.testing.assert_array_equal(read_counts(path).counts, COUNTS)
     np.testing.assert_array_equal(read_counts(path, samples=["B"]).counts["B"], COUNTS["B"])

@@ -57,7 +57,6 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
         features, values = columns.source.load(columns.ids, [columns.values[at] for at in picked], decimal, None)
         notes += date_notes(features)
         features = _named(features, columns, shape, notes)
-        values = _unlogged(values, shape, notes)
         blank = [row for row, feature in enumerate(features) if not feature and np.isnan(values[row]).all()]
         features, values = _without(blank, features, values)
         if not any(features):
@@ -72,9 +71,12 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
             raise refuse("A row of values has no sample id", "Give it one, or delete the row", file=path)
         picked = _pick(names, wanted, path)
         notes += date_notes(features)
-        values = _unlogged(values[picked].T, shape, notes)
+        values = values[picked].T
     ids = [names[at] for at in picked]
     if shape.scale == "as written":
+        if logarithm := logarithm_of_counts(values):
+            values = as_counts(values, logarithm)
+            notes.append(f"The values are {logarithm}(count + 1), and were turned back into counts.")
         left_out, why = rows_without_gene(features, shape.known_features)
         features, values = _without(left_out, features, values)
         notes += why
@@ -93,13 +95,6 @@ def _named(features: list[str], columns: MatrixColumns, shape: MatrixShape, note
     if numbers := [new for old, new in zip(features, named, strict=True) if old != new]:
         notes.append(f"Rows without a symbol go by their Entrez id ({len(numbers):,}): {listed(numbers, 4)}.")
     return named
-
-
-def _unlogged(values: np.ndarray, shape: MatrixShape, notes: list[str]) -> np.ndarray:
-    if shape.scale != "as written" or not (logarithm := logarithm_of_counts(values)):
-        return values
-    notes.append(f"The values are {logarithm}(count + 1), and were turned back into counts.")
-    return as_counts(values, logarithm)
 
 
 def _without(rows: list[int], features: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray]:
