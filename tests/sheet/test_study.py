@@ -191,7 +191,7 @@ def test_training_patients_are_refused_in_a_validator(tmp_path):
     assert "also has 238 of these patients: '1', '2', '3', '4', '6'" in problems(tmp_path, "second")
     write(tmp_path, "second", SHEET[:3], validates="trial")
     assert "also has 3 of these patients: '1', '2', '3'" in problems(tmp_path, "second")
-    other_endpoint = {**CLINICAL, "file": "../trial/sheet.csv", "time": {"column": "months", "unit": "weeks"}}
+    other_endpoint = {**CLINICAL, "file": "../trial/sheet.csv", "time": {"column": "age", "unit": "weeks"}}
     write(tmp_path, "second", clinical=other_endpoint, validates="trial")
     assert "also has 238 of these patients" in problems(tmp_path, "second")
 
