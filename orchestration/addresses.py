@@ -1,7 +1,6 @@
-"""Where the UI and the reports listen. Neither has a login, so both stay on loopback."""
+"""Where the UI and the reports listen, and how the processes of `oncostrata ui` find each other."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 HOST = "127.0.0.1"
@@ -10,14 +9,20 @@ REPORT_PORT = 3001
 LOCATION = "oncostrata"
 
 STUDY_VARIABLE = "ONCOSTRATA_STUDY"
-UI_PORT_VARIABLE = "ONCOSTRATA_UI_PORT"
+TOKEN_VARIABLE = "ONCOSTRATA_TOKEN"
+UI_URL_VARIABLE = "ONCOSTRATA_UI_URL"
 REPORT_URL_VARIABLE = "ONCOSTRATA_REPORT_URL"
-LAST_REPORT_URL = Path(".dagster", "report-url")
-"""Within a study: where `oncostrata ui` last served the reports, for the links of runs made outside it."""
+UI_FOLDER_VARIABLE = "ONCOSTRATA_UI_FOLDER"
+LIFELINE, RELOAD_REQUEST = "lifeline", "reload"
+"""Files in the `ui_folder`."""
 
 
-def report_url(cohort: str, version: str, study_folder: Path | None = None) -> str:
-    base = f"http://{HOST}:{REPORT_PORT}"
-    with suppress(OSError):
-        base = (study_folder / LAST_REPORT_URL).read_text() if study_folder else base
-    return f"{os.environ.get(REPORT_URL_VARIABLE, base).rstrip('/')}/{cohort}/{version}"
+def front_page_url() -> str:
+    """Ends in a slash. It is empty where no reports are served, as under `dagster dev`."""
+    url = os.environ.get(REPORT_URL_VARIABLE)
+    return f"{url.rstrip('/')}/" if url else ""
+
+
+def ui_folder() -> Path | None:
+    """The private temporary folder of the `oncostrata ui` that started this process."""
+    return Path(folder) if (folder := os.environ.get(UI_FOLDER_VARIABLE)) else None

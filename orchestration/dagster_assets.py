@@ -1,118 +1,120 @@
-"""Each asset of the graph as a Dagster asset, partitioned by cohort, with its checks and what the UI shows."""
+"""Each asset of the graph as a Dagster asset, partitioned by cohort, with its checks.
 
-import re
+Dagster is told of the edges between assets, but not of those between cohorts. It would add a training cohort's
+validators to every backfill that picks it, and give up on its report if one of them failed. So a backfill is one run
+for each cohort that was picked, and a step computes what it needs of the others if their runs have not yet done so.
+"""
+
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import dagster as dg
 
 from oncostrata._support import progress
-from oncostrata._support.digests import data_digest
-from oncostrata._support.errors import InputError
-from oncostrata.assets.engine.declaration import Asset, Cohorts, own
-from oncostrata.assets.engine.freshness import Freshness
-from oncostrata.assets.engine.materialize import NO_RESULT, materialize
+from oncostrata._support.errors import InputError, refuse
+from oncostrata.assets.engine.declaration import Asset
+from oncostrata.assets.engine.freshness import Freshness, State
+from oncostrata.assets.engine.materialize import materialize
+from oncostrata.assets.engine.plan import Key
 from oncostrata.assets.engine.step import BlockedError
-from oncostrata.orchestration.instance import PROCESS_TAG, process_tags
+from oncostrata.assets.graph import ASSETS
+from oncostrata.orchestration.addresses import front_page_url
+from oncostrata.orchestration.checks import UP_TO_DATE, check_result, partition_checks
+from oncostrata.orchestration.internals import allow_checks_without_result, picked_together
 from oncostrata.orchestration.io_manager import STORE_READER
-from oncostrata.orchestration.metadata import FORCE_TAG, changing_metadata, signature_metadata, stored_metadata
-from oncostrata.orchestration.termination import terminable
+from oncostrata.orchestration.metadata import FORCE_TAG, data_version, stored_metadata, stored_tags
+from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study, load_study
-
-UP_TO_DATE = "up_to_date"
+from oncostrata.study.folder import Study
 
 
-class StudyResource(dg.ConfigurableResource):
-    """The study folder. Cohort files are read afresh at each step, never from the loaded definitions."""
-
-    folder: str
-
-    @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        instance, run = context.instance, context.run
-        if instance and run and run.run_id not in run.tags.get(PROCESS_TAG, ""):
-            instance.add_run_tags(run.run_id, process_tags(run.run_id))
-        with terminable(instance, run.run_id) if instance and run else nullcontext():
-            yield self
-
-    def load(self) -> tuple[Study, Store]:
-        return load_study(self.folder), Store(Path(self.folder) / "store")
-
-
-def dagster_asset(asset: Asset, study: Study, partitions: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
+def dagster_asset(asset: Asset, partitions: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
     checks = {**asset.checks, UP_TO_DATE: "Warns if anything that the partition came from has changed since."}
-
-    @dg.asset(
-        name=asset.name,
+    spec = dg.AssetSpec(
+        asset.name,
         description=asset.description,
         group_name=asset.group,
         code_version=asset.code_version,
         kinds={"parquet"},
         partitions_def=partitions,
-        io_manager_key=STORE_READER,
-        deps=[dg.AssetDep(name, partition_mapping=_mapping(study, cohorts)) for name, cohorts in asset.reads.items()],
+        deps=list(asset.reads),
+        metadata={"the study's front page": dg.MetadataValue.url(url)} if (url := front_page_url()) else {},
+    )
+
+    @dg.multi_asset(
+        name=asset.name,
+        specs=[spec.with_io_manager_key(STORE_READER)],
         check_specs=[
             dg.AssetCheckSpec(name, asset=asset.name, description=description, partitions_def=partitions)
             for name, description in checks.items()
         ],
+        can_subset=True,  # only then may a check go without a result
     )
     def compute(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
-        force = context.run.tags.get(FORCE_TAG) == "true"
+        key, selected = (asset.name, context.partition_key), {key.name for key in context.selected_asset_check_keys}
         try:
-            with progress.shown_by(partial(progress.logged, context.log.info)), progress.told_to(context.log.info):
-                loaded, store = study.load()
-                partition = materialize(
-                    asset, loaded, store, context.partition_key, run_id=context.run.run_id, force=force
-                )
+            if context.selected_asset_keys:
+                partition = _Work(context, *study.load()).own_step(key)
+                yield _materialisation(partition, context.run.run_id)
+                results = partition_checks(asset.name, partition, State("current"))
+            else:  # only a check was asked for
+                freshness = Freshness(*study.load())
+                results = partition_checks(asset.name, freshness.partition(*key), freshness.state(*key))
         except InputError as error:
-            if isinstance(error, BlockedError):
-                yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
-            raise dg.Failure(str(error), allow_retries=False) from None
-        manifest = partition.manifest
-        exemption = manifest.empty or asset.checks_exempt(loaded, loaded.cohort(manifest.cohort))
-        metadata = changing_metadata(Freshness(loaded, store), asset.name, manifest.cohort)
-        metadata |= stored_metadata(partition, reused=manifest.run_id != context.run.run_id)
-        if asset.name == "fitted_models" and manifest.model_version:
-            metadata |= signature_metadata(loaded, store, partition)
-        yield dg.MaterializeResult(
-            metadata=metadata,
-            data_version=dg.DataVersion(data_digest({name: table.content for name, table in manifest.tables.items()})),
-            check_results=[_check_result(partition, name, exemption) for name in checks],
-        )
+            if isinstance(error, BlockedError) and error.check in selected:
+                yield check_result(asset.name, error.check, passed=False, text=str(error))
+            raise dg.Failure(study.worded(str(error)), allow_retries=False) from None
+        allow_checks_without_result(context)
+        yield from (result for name, result in results.items() if name in selected)
 
     return compute
 
 
-def _mapping(study: Study, cohorts: Cohorts) -> dg.PartitionMapping | None:
-    if cohorts is own:
-        return None
-    readers: dict[str, list[str]] = {}
-    for name in study.names:
-        try:
-            upstream = cohorts(study, study.cohort(name))
-        except InputError:
-            upstream = [name]  # a broken cohort fails when it runs, not when the definitions load
-        for other in upstream:
-            readers.setdefault(other, []).append(name)
-    return dg.StaticPartitionMapping(readers)
-
-
-def _check_result(partition: Partition, name: str, exemption: str) -> dg.AssetCheckResult:
-    if name == UP_TO_DATE:
-        passed, text = True, "current"
-    elif outcome := partition.manifest.checks.get(name):
-        passed, text = outcome.passed, outcome.text
-    else:
-        passed, text = bool(exemption), f"It does not apply. {exemption}" if exemption else NO_RESULT
-    return dg.AssetCheckResult(
-        check_name=name, passed=passed, severity=dg.AssetCheckSeverity.WARN, description=as_markdown(text)
+def _materialisation(partition: Partition, run_id: str) -> dg.MaterializeResult:
+    metadata = stored_metadata(partition)
+    if partition.manifest.run_id != run_id:
+        metadata["reused"] = f"This run found the version current. The run tag {FORCE_TAG}=true recomputes it."
+    return dg.MaterializeResult(
+        asset_key=partition.manifest.asset,
+        metadata=metadata,
+        data_version=dg.DataVersion(data_version(partition)),
+        tags=stored_tags(partition),
     )
 
 
-def as_markdown(text: str) -> str:
-    """The UI renders descriptions as Markdown; users' names in them must stay text."""
-    return re.sub(r"([\\`*_\[\]<>!#|~&])", r"\\\1", text)
+@dataclass
+class _Work:
+    context: dg.AssetExecutionContext
+    study: Study
+    store: Store
+
+    def own_step(self, key: Key) -> Partition:
+        run, tell = self.context.run, self.context.log.info
+        with progress.shown_by(partial(progress.logged, tell)), progress.told_to(tell):
+            self._catch_up(key, picked_together(self.context.instance, run, list(ASSETS)))
+            return self._materialize(key, force=run.tags.get(FORCE_TAG) == "true")
+
+    def _catch_up(self, key: Key, picked: set[Key]) -> None:
+        """The store's locks let only one run compute a partition. Each is tried once, and leaves ``picked``."""
+        for needed in ASSETS[key[0]].upstream(self.study, self.study.cohort(key[1])):
+            if needed not in picked:
+                continue
+            picked.remove(needed)
+            if not Freshness(self.study, self.store).state(*needed).current:
+                self.context.log.info(f"First {needed[0]} of {needed[1]}, which was picked too.")
+                with suppress(Exception):  # the store has the failure, and that cohort's own run reports it
+                    self._catch_up(needed, picked)
+                    self._materialize(needed, force=False)
+
+    def _materialize(self, key: Key, *, force: bool) -> Partition:
+        """A step that comes too early is refused here, so that the store does not keep it as a failure."""
+        asset, freshness = ASSETS[key[0]], Freshness(self.study, self.store)
+        if force or freshness.needs_run(*key):
+            for name, cohort in freshness.available(asset, self.study.cohort(key[1])):
+                if not (state := freshness.state(name, cohort)).current:
+                    cause = f"This needs {name} of cohort {cohort!r}, which is {state.kind}"
+                    raise refuse(cause, "Bring that up to date first")
+        return materialize(asset, self.study, self.store, key[1], run_id=self.context.run.run_id, force=force)

@@ -6,39 +6,41 @@ from pathlib import Path
 import dagster as dg
 
 from oncostrata.assets.graph import ASSETS
-from oncostrata.orchestration.dagster_assets import StudyResource, dagster_asset
-from oncostrata.orchestration.headlines import all_up_to_date
+from oncostrata.orchestration.checks import all_up_to_date
+from oncostrata.orchestration.dagster_assets import dagster_asset
 from oncostrata.orchestration.io_manager import STORE_READER, StoreReader
 from oncostrata.orchestration.jobs import cohort_job, promote_model
 from oncostrata.orchestration.schedule import retraining_schedule
 from oncostrata.orchestration.sensors import cohort_sensor
 from oncostrata.orchestration.staleness import staleness_sensor
-from oncostrata.study.folder import load_study
+from oncostrata.orchestration.study_resource import StudyFolder, study_resource
+from oncostrata.study.folder import load_even_if_broken
 
 
 def cohort_partitions(folder: Path) -> dg.StaticPartitionsDefinition:
     """The partitions of a study's assets, for a team's own that depend on them."""
-    return dg.StaticPartitionsDefinition(load_study(folder).names)
+    return dg.StaticPartitionsDefinition(load_even_if_broken(folder).names)
 
 
-def build_definitions(folder: Path) -> dg.Definitions:
-    study = load_study(folder)
+def build_definitions(folder: Path, *, for_ui: bool = True) -> dg.Definitions:
+    """They load whatever mistake the study's files hold, so the sensors are there to see it mended.
+
+    ``for_ui`` says whether a failure gives the UI's remedy or a command's.
+    """
+    study = load_even_if_broken(folder)
     settings = study.settings
     # One definition for every asset: different ones could not share a job.
     partitions = dg.StaticPartitionsDefinition(study.names)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dg.PreviewWarning)  # partitioned checks
-        assets = [dagster_asset(asset, study, partitions) for asset in ASSETS.values()]
+        assets = [dagster_asset(asset, partitions) for asset in ASSETS.values()]
     return dg.Definitions(
         assets=assets,
         asset_checks=[all_up_to_date],
         jobs=[cohort_job, promote_model],
         schedules=[retraining_schedule(settings.schedule, settings.timezone)] if settings.schedule else [],
         sensors=[cohort_sensor(study), staleness_sensor(study)],
-        resources={
-            "study": StudyResource(folder=str(study.folder)),
-            STORE_READER: StoreReader(folder=str(study.folder)),
-        },
+        resources={"study": study_resource(StudyFolder(study.folder, for_ui)), STORE_READER: StoreReader(study.folder)},
         # A process for each step would spend a minute a cohort on imports; the methods bring their own parallelism.
         executor=dg.in_process_executor,
     )

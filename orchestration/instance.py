@@ -41,6 +41,7 @@ def open_instance(study: Study) -> dg.DagsterInstance:
         "python_logs": {"python_log_level": "INFO"},
         "nux": {"enabled": False},
         "concurrency": {"runs": {"max_concurrent_runs": 2, "tag_concurrency_limits": [{"key": QUEUE_TAG, "limit": 1}]}},
+        "run_queue": {"dequeue_interval_seconds": 1},
         # Fails a queued run whose process died before it could start, which would otherwise block the queue.
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
         "retention": {"sensor": {"purge_after_days": {"skipped": TICK_DAYS}}},

@@ -14,14 +14,15 @@ from oncostrata.study.folder import load_study
 STORE_READER = "oncostrata_store"
 
 
-class StoreReader(dg.ConfigurableIOManager):
+class StoreReader(dg.IOManager):
     """Loads an asset's main table, or the one that ``AssetIn(metadata={"table": ...})`` names.
 
     An input of one cohort is a DataFrame. One of several, as for an asset without partitions, is a dict by cohort, less
     the cohorts to which the asset does not apply.
     """
 
-    folder: str
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         """Our assets publish their own tables, under the lock that spans the staleness test and the computation."""
@@ -30,7 +31,7 @@ class StoreReader(dg.ConfigurableIOManager):
         asset, cohorts = context.asset_key.path[-1], context.asset_partition_keys
         table = (context.definition_metadata or {}).get("table")
         try:
-            freshness = Freshness(load_study(self.folder), Store(Path(self.folder) / "store"))
+            freshness = Freshness(load_study(self.folder), Store(self.folder / "store"))
             tables = {
                 cohort: found for cohort in cohorts if (found := _read(freshness, asset, cohort, table)) is not None
             }

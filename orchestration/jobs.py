@@ -13,9 +13,9 @@ from oncostrata._support.errors import InputError
 from oncostrata.assets.engine.plan import PlannedRun
 from oncostrata.assets.graph import ASSETS
 from oncostrata.operations import promotion
-from oncostrata.orchestration.dagster_assets import StudyResource
-from oncostrata.orchestration.headlines import all_up_to_date
+from oncostrata.orchestration.checks import all_up_to_date
 from oncostrata.orchestration.instance import QUEUE_TAG
+from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.disk import subfolders
 from oncostrata.resources.registry import Registry
 
@@ -41,7 +41,7 @@ def queued(run: PlannedRun, tags: Mapping[str, str] | None = None) -> dg.RunRequ
 
 class Promotion(dg.Config):
     cohort: str = Field(description="The training cohort.")
-    who: str = Field(description="Your name, for the record: the UI has no login.")
+    who: str = Field(description="Your name, for the record: the token names nobody.")
     # Any, because the launchpad reads a version that is all digits as a number.
     version: Any = Field("", description="By default the newest. An older version is a rollback.")
     reason: str = ""
@@ -66,8 +66,8 @@ def promote(context: dg.OpExecutionContext, config: Promotion, study: StudyResou
         version = _as_typed(config.version, Registry(store, config.cohort))
         told = promotion.promote(loaded, store, **config.model_dump(exclude={"version"}), version=version)
     except InputError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
-    context.log.info(told)
+        raise dg.Failure(study.worded(str(error)), allow_retries=False) from None
+    context.log.info(study.worded(told))
 
 
 @dg.job(description="Chooses the model that `oncostrata predict` uses.")

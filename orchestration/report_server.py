@@ -1,62 +1,50 @@
 """Serves the stored reports, since a browser will not follow a file:// link out of the UI."""
 
-from functools import partial
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
 
 from oncostrata._support.errors import InputError
 from oncostrata.assets.engine.declaration import REPORT
-from oncostrata.assets.engine.freshness import Freshness, State
-from oncostrata.orchestration.addresses import HOST
+from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.orchestration.report_index import index_page
+from oncostrata.orchestration.wording import with_ui_remedies
 from oncostrata.reports.kit import render
 from oncostrata.reports.links import with_links
 from oncostrata.resources.disk import subfolders
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import load_study
+from oncostrata.study.folder import load_even_if_broken
+
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-def report_server(study_folder: Path, port: int) -> ThreadingHTTPServer:
-    return ThreadingHTTPServer((HOST, port), partial(_Handler, study_folder))
+def report_application(study_folder: Path, ui_url: str) -> Starlette:
+    """``/`` is the front page; ``/<cohort>`` is the current report and ``/<cohort>/<version>`` any one."""
 
-
-class _Handler(BaseHTTPRequestHandler):
-    """``/`` lists the cohorts; ``/<cohort>`` is the current report and ``/<cohort>/<version>`` any one."""
-
-    def __init__(self, study_folder: Path, *arguments: Any) -> None:
-        self.study_folder = study_folder
-        super().__init__(*arguments)
-
-    def do_GET(self) -> None:
-        path = urlsplit(self.path).path
+    def answer(request: Request) -> Response:
+        path = request.path_params["path"]
         parts = [part for part in path.split("/") if part]
         # Links are relative, since a proxy may put the reports under a path of its own.
-        root = "../" * (path.count("/") - 1)
+        root = "../" * path.count("/")
         try:
-            store = Store(self.study_folder / "store")
+            store = Store(study_folder / "store")
             if parts:
-                page = _report(self.study_folder, store, root, *parts[:2])
+                page = _report(study_folder, store, root, *parts[:2])
             else:
-                page = index_page(load_study(self.study_folder), store).encode()
+                page = index_page(load_even_if_broken(study_folder), store, ui_url).encode()
         except InputError as error:
-            self.send_error(HTTPStatus.CONFLICT, explain=str(error))
-            return
+            return PlainTextResponse(with_ui_remedies(str(error)), HTTPStatus.CONFLICT, _HEADERS)
         if page is None:
-            self.send_error(HTTPStatus.NOT_FOUND, explain="There is no such report")
-            return
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.send_header("Content-Length", str(len(page)))
-        self.end_headers()
-        self.wfile.write(page)
+            return PlainTextResponse("There is no such report.", HTTPStatus.NOT_FOUND, _HEADERS)
+        return HTMLResponse(page, headers=_HEADERS)
 
-    def log_message(self, *_arguments: Any) -> None:
-        """Requests are not worth a line in the terminal."""
+    return Starlette(routes=[Route("/{path:path}", answer)])
 
 
 def _report(study_folder: Path, store: Store, root: str, cohort: str, version: str | None = None) -> bytes | None:
@@ -79,10 +67,7 @@ def _report(study_folder: Path, store: Store, root: str, cohort: str, version: s
 
 def _today(study_folder: Path, store: Store, report: Partition) -> str:
     own, current = report.manifest, store.current(REPORTS, report.manifest.cohort)
-    try:
-        state = Freshness(load_study(study_folder), store).state(REPORTS, own.cohort)
-    except InputError as error:
-        state = State("failed", str(error))
+    state = Freshness(load_even_if_broken(study_folder), store).state(REPORTS, own.cohort)
     return render(
         "cohort/today.html",
         newer=current and current.manifest.version != own.version and own.cohort,

@@ -1,27 +1,23 @@
 """Carries out a plan in this process, as Dagster runs that the UI shows."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from uuid import uuid4
 
 import dagster as dg
-from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
 from oncostrata._support.errors import refuse
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.plan import PlannedRun
 from oncostrata.assets.graph import ASSETS
 from oncostrata.orchestration.addresses import LOCATION
-from oncostrata.orchestration.dagster_assets import FORCE_TAG
-from oncostrata.orchestration.event_log import kept_open
 from oncostrata.orchestration.factory import build_definitions
 from oncostrata.orchestration.instance import open_instance, process_tags
+from oncostrata.orchestration.internals import kept_open, name_origin
 from oncostrata.orchestration.jobs import COHORT_JOB, QUIET
+from oncostrata.orchestration.metadata import FORCE_TAG
 from oncostrata.resources.compute import open_executor
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import Study
-
-_ORIGIN = RemoteJobOrigin(RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__"), COHORT_JOB)
 
 
 def execute(
@@ -31,11 +27,10 @@ def execute(
     if scheduler := study.settings.compute.scheduler:
         with open_executor(None, scheduler):
             pass  # if it is absent, say so once and now, not after a wait in each cohort
-    job = build_definitions(study.folder).resolve_job_def(COHORT_JOB)
+    job = build_definitions(study.folder, for_ui=False).resolve_job_def(COHORT_JOB)
     failures: dict[str, list[str]] = {}
     with open_instance(study) as instance:
-        # The UI re-executes only a run that names its job's origin, which `execute_in_process` has no way to pass.
-        instance.create_run_for_job = partial(instance.create_run_for_job, remote_job_origin=_ORIGIN)  # type: ignore[method-assign]
+        name_origin(instance, LOCATION, COHORT_JOB)
         for run in plan:
             force, freshness = run.cohort in forced, Freshness(study, store)
             # What was due only because its upstream might change can have turned out current.

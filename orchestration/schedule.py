@@ -6,15 +6,15 @@ from datetime import datetime
 from itertools import islice
 
 import dagster as dg
-from dagster._utils.schedules import schedule_execution_time_iterator
 
 from oncostrata._support.errors import InputError
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.plan import PlannedRun
 from oncostrata.assets.graph import ASSETS
-from oncostrata.orchestration.dagster_assets import StudyResource
 from oncostrata.orchestration.instance import UNFINISHED, fail_dead_runs
+from oncostrata.orchestration.internals import schedule_execution_time_iterator
 from oncostrata.orchestration.jobs import cohort_job, queued
+from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import Study
 from oncostrata.study.settings.cron import spelled_out
@@ -66,7 +66,7 @@ def cohorts_under_way(instance: dg.DagsterInstance) -> set[str]:
 
 
 def sensor_interval(study: Study) -> int:
-    return min(max(study.settings.settle_seconds, 5), 30)
+    return min(max(study.settings.settle_seconds, 1), 30)
 
 
 def logged(context: Tick, text: str) -> str:

@@ -1,7 +1,6 @@
 """The sensor that picks up new and edited cohorts."""
 
 import json
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,8 +11,7 @@ import dagster as dg
 
 from oncostrata._support.digests import file_digest
 from oncostrata._support.errors import InputError
-from oncostrata.orchestration.addresses import HOST, LOCATION, UI_PORT_VARIABLE
-from oncostrata.orchestration.dagster_assets import StudyResource
+from oncostrata.orchestration.addresses import RELOAD_REQUEST, ui_folder
 from oncostrata.orchestration.instance import QUEUE_TAG
 from oncostrata.orchestration.jobs import cohort_job, queued
 from oncostrata.orchestration.schedule import (
@@ -28,6 +26,7 @@ from oncostrata.orchestration.schedule import (
     logged,
     sensor_interval,
 )
+from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.study.folder import COHORT_FILE, Study
 from oncostrata.study.watching import settled, signature
 
@@ -55,7 +54,7 @@ def cohort_sensor(loaded: Study) -> dg.SensorDefinition:
         # What was there when the sensor first started is the user's to run.
         first = {name: marks.get(name) for name in loaded.names}
         seen: dict[str, Any] = json.loads(context.cursor) if context.cursor else first
-        if _needs_reload(loaded, current):
+        if _shape(loaded) != _shape(current):
             return dg.SensorResult(skip_reason=logged(context, _reload()), cursor=json.dumps(seen))
         edited = [name for name, mark in marks.items() if mark != seen.get(name)]
         if (edited or _REQUEST in seen) and is_busy(context.instance, {QUEUE_TAG: "true"}):
@@ -101,21 +100,9 @@ def _affected(study: Study, edited: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(other for name in reached for other in (name, *study.validators(name))))
 
 
-def _needs_reload(loaded: Study, current: Study) -> bool:
-    """Whether what the definitions are built from has changed. A mistake in a cohort file leaves them as they are."""
-    before, now = _shape(loaded), _shape(current)
-    return loaded.names != current.names or any(before.get(key) != value for key, value in now.items())
-
-
-def _shape(study: Study) -> dict[str, object]:
-    settings = study.settings
-    shape: dict[str, object] = {"/settings": (settings.schedule, settings.timezone, settings.settle_seconds)}
-    for name in study.names:
-        with suppress(InputError):
-            spec = study.cohort(name).spec
-            data = spec.data
-            shape[name] = (spec.validates, data.kind, data.assay.fits_jointly(data), data.features, data.shared_with)
-    return shape
+def _shape(study: Study) -> tuple[object, ...]:
+    """What the definitions are built from."""
+    return study.names, study.settings.schedule, study.settings.timezone, sensor_interval(study)
 
 
 def _mark(study: Study, name: str) -> str:
@@ -128,11 +115,7 @@ def _mark(study: Study, name: str) -> str:
 
 def _reload() -> str:
     """Partitions and the schedule are part of the definitions, so a change in them needs a reload."""
-    if not (port := os.environ.get(UI_PORT_VARIABLE)):
+    if not (folder := ui_folder()):
         return "The cohorts or the schedule changed: reload the definitions (`oncostrata ui` does so by itself)."
-    from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
-
-    # The reload waits for this very evaluation to end, so its answer is not waited for.
-    with suppress(DagsterGraphQLClientError):
-        DagsterGraphQLClient(HOST, port_number=int(port), timeout=2).reload_repository_location(LOCATION)
+    (folder / RELOAD_REQUEST).touch()
     return "The cohorts or the schedule changed: reloading the definitions."

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from dagster._core.launcher.default_run_launcher import DefaultRunLauncher
-from dagster._core.storage.compute_log_manager import CapturedLogContext, ComputeIOType
-from dagster._core.storage.local_compute_log_manager import LocalComputeLogManager
-from dagster._core.storage.tags import GRPC_INFO_TAG
-from dagster._serdes import ConfigurableClassData
+from dagster import DagsterRunStatus
 
 from oncostrata._support.digests import data_digest
-from oncostrata.orchestration.instance import TICK_DAYS
+from oncostrata.orchestration.instance import TICK_DAYS, process_tags
+from oncostrata.orchestration.internals import (
+    GRPC_INFO_TAG,
+    CapturedLogContext,
+    ComputeIOType,
+    DefaultRunLauncher,
+    LocalComputeLogManager,
+)
 
 
 class TickLogs(LocalComputeLogManager):
@@ -24,7 +27,7 @@ class TickLogs(LocalComputeLogManager):
     """
 
     @classmethod
-    def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: dict) -> "TickLogs":  # type: ignore[override]
+    def from_config_value(cls, inst_data: Any, config_value: dict) -> "TickLogs":  # type: ignore[override]
         return cls(inst_data=inst_data, **config_value)
 
     def open_log_stream(self, log_key: Sequence[str], io_type: ComputeIOType) -> AbstractContextManager[IO | None]:  # type: ignore[override]
@@ -42,11 +45,21 @@ class TickLogs(LocalComputeLogManager):
 
 
 class Launcher(DefaultRunLauncher):
-    """Can also terminate a run of the command line, which watches for that status and then stops itself."""
+    def launch_run(self, context: Any) -> None:
+        """A run belongs to this process until its own has started, so it is known for dead if both are killed."""
+        self._instance.add_run_tags(context.dagster_run.run_id, process_tags(context.dagster_run.run_id))
+        super().launch_run(context)
 
     def terminate(self, run_id: str) -> bool:
+        """Also a run of the command line, which watches its status and then stops itself; and one whose process is
+        still starting, which Dagster would leave "canceling" for minutes, in its place in the queue."""
         run = self._instance.get_run_by_id(run_id)
-        if run is None or run.is_finished or GRPC_INFO_TAG in run.tags:
+        if run is None or run.is_finished:
+            return False
+        starting = run.status == DagsterRunStatus.STARTING
+        if GRPC_INFO_TAG in run.tags and not starting:
             return super().terminate(run_id)
         self._instance.report_run_canceling(run)
+        if starting:
+            self._instance.report_run_canceled(run)
         return True

@@ -37,7 +37,7 @@ class _Box:
 def lineage_page(chain: Mapping[str, Any]) -> str:
     """One HTML page for the audit's chain: ``study``, ``passed``, ``nodes``, ``edges``, ``findings``.
 
-    With ``sample``, the page opens with that one traced.
+    ``patients`` says what became of each. With ``sample``, the page opens with that one traced.
     """
     nodes: dict[str, Node] = {node["id"]: {**node, "number": number} for number, node in enumerate(chain["nodes"])}
     inputs = defaultdict(list)
@@ -64,6 +64,7 @@ def lineage_page(chain: Mapping[str, Any]) -> str:
             audited=chain.get("audited", ""),
             sample=chain.get("sample", ""),
             searched=json.dumps([_searched(node, inputs[node["id"]]) for node in nodes.values()]),
+            patients=json.dumps(chain.get("patients", [])),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             when=_when,

@@ -153,7 +153,7 @@ def load_study(folder: Path | str) -> Study:
 
     files: dict[str, YamlFile] = {}
     cohorts: dict[str, Cohort | InputError] = {}
-    for home in sorted({path.parent for path in folder.glob("cohorts/[!.]*/[Cc]ohort.y*ml*")}):
+    for home in _homes(folder):
         with problems.gathering():
             require_cohort_name(home.name, file=home)
             try:
@@ -173,6 +173,23 @@ def load_study(folder: Path | str) -> Study:
         elif entry.spec.validates and isinstance(training := alone[entry.training], Cohort):
             cohorts[name] = _inheriting(entry, training)
     return Study(folder, settings, cohorts, tuple(problems))
+
+
+def load_even_if_broken(folder: Path | str) -> Study:
+    """For what must outlast a mistake in ``study.yaml``: each cohort then fails with that mistake."""
+    folder = Path(folder).resolve()
+    try:
+        return load_study(folder)
+    except InputError as error:
+        if not folder.is_dir():
+            raise
+        names = [home.name for home in _homes(folder) if _NAME.fullmatch(home.name)]
+        # Nothing can run, so no copy is waited for, and the sensors soon see the file mended.
+        return Study(folder, StudyFile(settle_seconds=2), dict.fromkeys(names, error), () if names else error.problems)
+
+
+def _homes(folder: Path) -> list[Path]:
+    return sorted({path.parent for path in folder.glob("cohorts/[!.]*/[Cc]ohort.y*ml*")})
 
 
 def _inheriting(validator: Cohort, training: Cohort) -> Cohort:

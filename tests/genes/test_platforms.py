@@ -1,6 +1,5 @@
 """Simulated cohorts on different platforms, from `check` to `predict`."""
 
-import dagster as dg
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +8,6 @@ from oncostrata import load_model
 from oncostrata._support.errors import InputError
 from oncostrata.operations.new_patients import predict
 from oncostrata.orchestration.cli.options import open_study
-from oncostrata.orchestration.factory import build_definitions
-from oncostrata.orchestration.sensors import _shape
 from oncostrata.simulation.affymetrix import write_arrays
 from tests.platform.studies import cli, copied, current, due, editing, report, table, update, write_cohort
 
@@ -129,17 +126,14 @@ def test_too_little_coverage_is_refused(study):
 
 
 def test_shared_with_reads_which_features_there_are_and_no_value(study):
-    shape = _shape(open_study(study)[0])
     with editing(study, "first") as cohort:
         cohort["data"]["shared_with"] = ["second"]
-    assert _shape(open_study(study)[0]) != shape
     update(study, until="fitted_models")
     assert set(table(study, "normalized_matrix", "first")["feature"]) == set(GENES) - set(LACKING)
     inputs = current(study, "normalized_matrix", "first").manifest.inputs
     assert [read.asset for read in inputs if read.cohort == "second"] == ["measured_features"]
-    graph = build_definitions(study).resolve_asset_graph()
-    mapping = graph.get_partition_mapping(dg.AssetKey("normalized_matrix"), dg.AssetKey("measured_features"))
-    assert mapping.downstream_partition_keys_by_upstream_partition_key == {"second": ["first"]}
+    inputs = current(study, "normalized_matrix", "first").manifest.inputs
+    assert [(read.asset, read.cohort) for read in inputs if read.cohort != "first"] == [("measured_features", "second")]
 
     values, file = values_of(study, "second"), study / "cohorts/second/values.csv"
     (values * 2).to_csv(file)

@@ -1,21 +1,29 @@
 """What Dagster sees of the assets: data versions, checks, and tables for a team's own assets."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import dagster as dg
 import pandas as pd
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
-from oncostrata.assets.engine.declaration import Result
+import oncostrata
+from oncostrata.assets.engine.declaration import Result, not_tested
 from oncostrata.assets.graph import ASSETS
-from oncostrata.orchestration.dagster_assets import FORCE_TAG
 from oncostrata.orchestration.factory import build_definitions, cohort_partitions
-from oncostrata.orchestration.jobs import _as_typed
-from oncostrata.resources.registry import Registry
+from oncostrata.orchestration.jobs import QUIET, _as_typed
+from oncostrata.orchestration.metadata import FORCE_TAG, changing_metadata
+from oncostrata.orchestration.study_resource import StudyFolder
+from oncostrata.orchestration.wording import as_description
+from oncostrata.resources.registry import LogEntry, Registry
 from oncostrata.resources.store import Store
-from tests.platform.studies import set_cell, table, without_pictures
+from tests.platform.studies import cli, current, due, editing, set_cell, table, without_pictures
 
 
 def run(definitions, asset, cohort, **options):
@@ -64,18 +72,73 @@ def test_a_declared_check_without_a_result_fails_unless_it_does_not_apply(study)
         result = run(build_definitions(study), "predictions", cohort, tags={FORCE_TAG: "true"})
         return {each.check_name: each for each in result.get_asset_check_evaluations()}
 
-    assert "does not apply" in checks("trial")["independent_of_training"].description
-    assert checks("trial")["independent_of_training"].passed
+    assert "independent_of_training" not in checks("trial")
     with mock.patch.dict(ASSETS, predictions=replace(ASSETS["predictions"], compute=lambda step: Result())):
         silent = checks("second")["independent_of_training"]
     assert (silent.passed, silent.description) == (False, "The check produced no result, so it counts as failed.")
 
 
+@without_pictures()
+def test_a_check_that_tested_nothing_is_no_pass_and_the_asset_says_why(study):
+    untested = Result(checks={"no_shift_from_training": not_tested("There are two patients.")})
+    with mock.patch.dict(ASSETS, predictions=replace(ASSETS["predictions"], compute=lambda step: untested)):
+        result = run(build_definitions(study), "predictions", "second", tags={FORCE_TAG: "true"})
+    assert result.success
+    assert "no_shift_from_training" not in {each.check_name for each in result.get_asset_check_evaluations()}
+    shown = result.asset_materializations_for_node("predictions")[0].metadata
+    assert shown["no_shift_from_training: not tested"].value == "Not tested. There are two patients."
+
+
+@without_pictures()
+@pytest.mark.parametrize("first", ["trial", "second"])
+def test_cohorts_that_were_picked_together_succeed_whichever_run_starts_first(study, first):
+    """With joint normalisation each needs the other."""
+    with editing(study, "trial") as cohort:
+        cohort["data"]["normalization"] = "joint"
+    set_cell(study, "second", 0, "OS Time", "0.5")
+    job = build_definitions(study).resolve_job_def("run_cohort")
+    picked = {(asset, cohort) for asset in ASSETS for cohort in ("trial", "second")}
+    with mock.patch("oncostrata.orchestration.dagster_assets.picked_together", side_effect=lambda *_: set(picked)):
+        for cohort in (first, *({"trial", "second"} - {first})):
+            assert job.execute_in_process(QUIET, partition_key=cohort).success
+    assert not due(study)
+
+
+def test_a_refused_promotion_gives_the_launchpads_remedy(study):
+    registry, verdicts = Registry(Store(study / "store"), "trial"), {"treatment_benefit": {"positive": False, "p": 0.5}}
+    registry.append(LogEntry(kind="verdict", cohort="trial", version=registry.newest(), verdicts=verdicts))
+    config = {"ops": {"promote": {"config": {"cohort": "trial", "who": "me"}}}}
+    result = build_definitions(study).resolve_job_def("promote_model").execute_in_process(config, raise_on_error=False)
+    told = result.failure_data_for_node("promote").user_failure_data.description
+    assert "`unvalidated: true`" in told
+    assert "--" not in told
+    assert "--unvalidated" in cli(study, "promote", "trial", status=1)
+
+
+@pytest.mark.parametrize(
+    "text", ["VDX_612 (rle_iqr); p < 0.05 & more", "List [1, 2] under `min_coverage`.", "C:\\data"]
+)
+def test_an_ordinary_description_has_no_backslash_added(text):
+    assert as_description(text) == text
+
+
+@given(st.lists(st.sampled_from([*"*_[]()<>!#|~&;:\\ ab1", "](x)", "<b>", "&amp;"])).map("".join))
+def test_a_users_text_in_a_description_stays_text(name):
+    text = f"The sample {name} stands out."
+    [paragraph] = MarkdownIt().enable("strikethrough").parseInline(as_description(text))
+    assert [(token.type, token.content) for token in paragraph.children] == [("text", text)]
+
+
+def test_only_one_module_imports_dagsters_private_names():
+    private = re.compile(r"(from|import) dagster\w*\._|(from|import) dagster_(webserver|graphql)|method-assign")
+    folders = [path for path in Path(oncostrata.__file__).parent.iterdir() if path.is_dir()]
+    sources = [path for folder in folders for path in folder.rglob("*.py")]
+    assert {path.name for path in sources if private.search(path.read_text())} == {"internals.py"}
+
+
 def test_the_signature_is_in_the_models_metadata(study):
-    result = run(build_definitions(study), "fitted_models", "trial")
-    records = (
-        result.asset_materializations_for_node("fitted_models")[0].metadata["treatment_benefit: signature"].records
-    )
+    freshness, partition = StudyFolder(study, for_ui=True).freshness(), current(study, "fitted_models", "trial")
+    records = changing_metadata(freshness, "fitted_models", "trial", partition)["treatment_benefit: signature"].records
     terms = table(study, "fitted_models", "trial").query("variant == 'clinical_kept' and kind == 'feature'")
     expected = dict(zip(terms["term"], terms["coefficient"], strict=True))
     assert {row.data["feature"]: row.data["weight"] for row in records} == pytest.approx(expected, rel=1e-3)

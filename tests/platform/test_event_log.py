@@ -6,8 +6,8 @@ from queue import Queue
 
 import dagster as dg
 
-from oncostrata.orchestration.event_log import kept_open
 from oncostrata.orchestration.instance import open_instance
+from oncostrata.orchestration.internals import kept_open
 from oncostrata.study.folder import load_study
 from tests.platform.studies import COMMAND, write_trial
 

@@ -5,9 +5,7 @@ import re
 import pandas as pd
 from markupsafe import Markup
 
-from oncostrata.orchestration.cli.options import open_study
-from oncostrata.orchestration.report_index import index_page
-from tests.platform.studies import cli, due, editing, report, set_cell, table, update, versions, write_cohort
+from tests.platform.studies import cli, due, editing, report, table, update, versions
 
 ENDPOINT = "=time to $relapse$"
 
@@ -36,22 +34,3 @@ def test_a_named_endpoint_refits_nothing_and_reaches_the_exported_figures(study,
     assert plotted["survival"].tolist() == drawn["survival"].tolist()
     assert set(plotted["endpoint"]) == {f"'{ENDPOINT}"}
     assert "not an empty folder" in cli(study, "figures", "second", "-o", output, status=1)
-
-
-def test_the_index_tells_of_simulation_failed_checks_staleness_and_ignored_folders(study):
-    def entries():
-        page = index_page(*open_study(study)).partition("<body>")[2]
-        return [Markup(part).striptags() for part in page.split('<section class="entry">')]
-
-    assert not re.search("Ignored|Out of date|confounding” failed", " ".join(entries()))
-    with editing(study, "second") as cohort:
-        cohort["clinical"]["batch"] = cohort["clinical"]["treatment"]["column"]
-    update(study, "second")
-    set_cell(study, "second", 0, "Age", "44.4")
-    write_cohort(study, "two words")
-    (study / "cohorts" / "empty").mkdir()
-    opening, _, second, _ = entries()
-    assert "'two words' cannot be a cohort's name" in opening
-    assert "no cohort.yaml: empty." in opening
-    for phrase in ("Simulated data", "Out of date", "“No batch confounding” failed", "clinical_table: stale"):
-        assert phrase in second

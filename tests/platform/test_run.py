@@ -64,16 +64,16 @@ def test_runs_are_recorded_with_what_the_ui_shows(study):
         ("trial", True),  # its report takes in the validator's result
     ]
     metadata = record.asset_materialization.metadata
-    assert metadata["report"].value.startswith("http://127.0.0.1:3001/trial/")
+    assert not {"state", "report", "model in use"} & metadata.keys()  # these change without a run
+    assert metadata["cohort"].value == "trial"
     assert "data:image/png" in metadata["plot"].value
     assert [column.name for column in metadata["dagster/column_schema"].value.columns][:2] == ["analysis", "metric"]
 
 
-def test_dagster_knows_the_edges_between_cohorts(finished):
+def test_dagster_knows_the_edges_between_assets(finished):
     graph = build_definitions(finished).resolve_asset_graph()
-    assert {key.to_user_string() for key in graph.get_all_asset_keys()} == set(ASSETS)
-    mapping = graph.get_partition_mapping(dg.AssetKey("predictions"), dg.AssetKey("fitted_models"))
-    assert mapping.downstream_partition_keys_by_upstream_partition_key["trial"] == ["second", "trial"]
+    edges = {node.key.path[0]: {parent.path[0] for parent in node.parent_keys} for node in graph.asset_nodes}
+    assert edges == {name: set(asset.reads) for name, asset in ASSETS.items()}
 
 
 def test_until_and_force(study):

@@ -13,8 +13,10 @@ from dagster._core.storage.compute_log_manager import ComputeIOType
 from oncostrata.orchestration.cli.options import open_study
 from oncostrata.orchestration.factory import build_definitions
 from oncostrata.orchestration.instance import PROCESS_TAG, fail_dead_runs, open_instance
+from oncostrata.orchestration.internals import AssetIndex
 from oncostrata.orchestration.services import TickLogs
-from tests.platform.studies import cli, due, editing, set_cell, write_cohort
+from oncostrata.orchestration.staleness import IN_STEP
+from tests.platform.studies import cli, editing, set_cell, without_pictures, write_cohort, write_trial
 
 
 @pytest.fixture
@@ -93,55 +95,88 @@ def test_a_new_cohort_is_run_after_a_reload(study, instance):
     assert cohorts(sense(build_definitions(study), instance, result.cursor)) == ["new"]
 
 
-def test_the_ui_is_told_what_status_says_each_time(study):
-    definitions, key = configure(study), dg.AssetKey("clinical_table")
-
-    def shown(cursor):
+def mend(definitions, instance, cursor=None):
+    """Ticks until nothing differs. Returns the cursor, and how many ticks mended something."""
+    for count in range(100):
         result = sense(definitions, instance, cursor, "staleness")
-        for event in result.asset_events:
-            instance.report_runless_asset_event(event)
-        history = instance.event_log_storage.get_asset_check_execution_history
-        own = next(each for each in history(dg.AssetCheckKey(key, "up_to_date"), 9) if each.partition == "trial")
-        [headline] = history(dg.AssetCheckKey(key, "all_up_to_date"), 1)
-        return result.cursor, [(each.evaluation.passed, each.evaluation.description) for each in (own, headline)]
+        if result.skip_message == IN_STEP:
+            return result.cursor, count
+        cursor = result.cursor
+    raise AssertionError(result.skip_message)
+
+
+def observed(instance, asset, cohort, label):
+    [record] = instance.fetch_observations(
+        dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[cohort]), 1
+    ).records
+    return record.asset_observation.metadata[label].value
+
+
+def test_the_ui_is_told_what_status_says_each_time(study):
+    definitions = configure(study)
+
+    def shown():
+        assert mend(definitions, instance)[1] == 1
+        checks = AssetIndex(instance).checks("clinical_table")
+        found = [checks[key].evaluation for key in (("up_to_date", "trial"), ("all_up_to_date", None))]
+        return [(each.passed, each.description) for each in found]
 
     with open_instance(open_study(study)[0]) as instance:
-        cursor, sheet = None, (study / "cohorts/trial/clinical.csv").read_bytes()
+        sheet = (study / "cohorts/trial/clinical.csv").read_bytes()
         for _ in range(2):
             set_cell(study, "trial", 0, "OS Time", "0.5")
-            cursor, checks = shown(cursor)
             cause = "stale: the file 'clinical.csv' changed"
-            assert checks == [(False, cause), (False, f"trial is {cause}")]
-            assert not sense(definitions, instance, cursor, "staleness").asset_events
+            assert shown() == [(False, cause), (False, f"trial is {cause}")]
             (study / "cohorts/trial/clinical.csv").write_bytes(sheet)
-            cursor, checks = shown(cursor)
-            assert [passed for passed, _ in checks] == [True, True]
+            assert [passed for passed, _ in shown()] == [True, True]
 
 
-def test_a_tick_shows_so_many_partitions_and_leaves_the_rest_to_the_next(study, monkeypatch):
-    monkeypatch.setattr("oncostrata.orchestration.staleness.MOST_CHANGES", 5)
-    definitions, cursor, counts, stale = configure(study), None, [], set()
-    set_cell(study, "trial", 0, "OS Time", "0.5")
+def test_a_tick_that_runs_out_of_time_leaves_the_rest_to_the_next(tmp_path, instance, monkeypatch):
+    monkeypatch.setattr("oncostrata.orchestration.staleness.TICK_SECONDS", 0)
+    write_trial(tmp_path, "trial", seed=1, train={"treatment_benefit": {}})
+    assert mend(configure(tmp_path), instance)[1] > 2
+    assert observed(instance, "meta_analysis", "trial", "state") == "current"  # it does not apply
+
+
+def test_results_that_left_the_store_are_missing_and_wiped_assets_come_back(study):
+    definitions, partitions = configure(study), dg.StaticPartitionsDefinition(["pair", "second", "trial"])
+
+    def materialised(asset):
+        mend(definitions, instance)
+        found = instance.get_status_by_partition(dg.AssetKey(asset), ["second", "trial"], partitions)
+        return [cohort for cohort, status in found.items() if status]
+
     with open_instance(open_study(study)[0]) as instance:
-        while not counts or counts[-1]:
-            result = sense(definitions, instance, cursor, "staleness")
-            cursor, shown = result.cursor, [e for e in result.asset_events if isinstance(e, dg.AssetObservation)]
-            counts.append(len(shown))
-            stale |= {(e.asset_key.path[0], e.partition) for e in shown if e.metadata["state"].value != "current"}
-    assert max(counts) == 5
-    assert stale == due(study)
+        (study / "store/predictions/cohort=second").unlink()
+        instance.wipe_assets([dg.AssetKey("clinical_table")])
+        assert (materialised("predictions"), materialised("clinical_table")) == (["trial"], ["second", "trial"])
+        assert not [key for key in AssetIndex(instance).checks("predictions") if key[1] == "second"]
+
+
+def test_the_check_that_stopped_a_validation_fails_until_the_cause_is_gone(study):
+    definitions, file = configure(study), study / "cohorts/second/cel/S001.CEL.gz"
+    own, key = file.read_bytes(), ("independent_of_training", "second")
+    file.write_bytes((study / "cohorts/trial/cel/T001.CEL.gz").read_bytes())
+    with without_pictures():
+        cli(study, "run", "second", "--until", "predictions", status=1)
+    with open_instance(open_study(study)[0]) as instance:
+        mend(definitions, instance)
+        assert "duplicate of 'T001'" in AssetIndex(instance).checks("predictions")[key].evaluation.description
+        file.write_bytes(own)
+        mend(definitions, instance)
+        assert AssetIndex(instance).checks("predictions")[key].evaluation.passed
 
 
 def test_an_idle_tick_reads_no_manifest_and_a_promotion_is_noticed(study, instance, monkeypatch):
     monkeypatch.setattr("oncostrata.orchestration.staleness.THOROUGH_SECONDS", 1e12)
     definitions = configure(study)
-    cursor = sense(definitions, instance, name="staleness").cursor
+    cursor, _ = mend(definitions, instance)
     with mock.patch("oncostrata.resources.store.Store.current", side_effect=AssertionError):
-        assert sense(definitions, instance, cursor, "staleness").skip_message == "Nothing has changed."
+        assert sense(definitions, instance, cursor, "staleness").skip_message == IN_STEP
     cli(study, "promote", "trial", "--unvalidated", "--who", "me")
-    events = sense(definitions, instance, cursor, "staleness").asset_events
-    assert {event.partition for event in events} == {"trial", "second"}
-    assert all("me promoted it" in event.metadata["model in use"].value for event in events)
+    mend(definitions, instance, cursor)
+    for cohort in ("trial", "second"):
+        assert "me promoted it" in observed(instance, "predictions", cohort, "model in use")
 
 
 @pytest.mark.parametrize(("fate", "expected"), [("not started", 3), ("a step failed", 1), ("terminated", 1)])
@@ -209,10 +244,7 @@ def test_a_folder_with_an_invalid_name_and_a_broken_study_file_are_named(study, 
     shutil.copytree(study / "cohorts/pair", study / "cohorts/my pair")
     assert "'my pair' cannot be a cohort's name" in sense(definitions, instance).skip_message
     (study / "study.yaml").write_text("sede: 1")
-    for result in (
-        tick(definitions, instance),
-        *(sense(definitions, instance, name=n) for n in ("cohort_folders", "staleness")),
-    ):
+    for result in (tick(definitions, instance), sense(definitions, instance)):
         assert "Unknown key 'sede'" in result.skip_message
 
 

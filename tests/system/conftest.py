@@ -11,21 +11,31 @@ import pytest
 from tests.conftest import unavailable
 from tests.system.processes import free_port, running, wait_for
 
+PROXY_HOST = "study.example.org"
+"""The proxy's name in the manual. The browser takes it for this machine."""
 
-@pytest.fixture
-def page():
+
+@pytest.fixture(scope="module")
+def chromium():
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium")):
+    if not (program := shutil.which("chromium")):
         unavailable("Chromium")
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    flags.append("--no-proxy-server")
+    flags.append(f"--host-resolver-rules=MAP {PROXY_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        page.set_default_timeout(120_000)
-        yield page
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        window = browser.new_context(viewport={"width": 1500, "height": 1000}, ignore_https_errors=True)
+        window.set_default_timeout(90_000)
+        yield window
         browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    with chromium.new_page() as page:
+        yield page
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,6 @@ import subprocess
 import time
 
 import psutil
-import requests
-
-from tests.platform.studies import COMMAND
 
 
 def free_port():
@@ -42,35 +39,3 @@ def running(command, **options):
             for member in family:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     member.kill()
-
-
-def wait_until(read, accept, what, seconds=90):
-    """Returns the first reading that is accepted; on giving up it shows the last."""
-    deadline = time.monotonic() + seconds
-    while not accept(seen := read()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}, and last saw {seen!r}"
-        time.sleep(0.5)
-    return seen
-
-
-def graphql(url, query):
-    try:
-        return requests.post(f"{url}/graphql", json={"query": query}, timeout=120).json()["data"]
-    except requests.ConnectionError:
-        return None
-
-
-def partitions(url):
-    data = graphql(url, "{assetNodes {partitionKeys}}")
-    return data["assetNodes"][0]["partitionKeys"] if data and data["assetNodes"] else None
-
-
-@contextlib.contextmanager
-def ui(study):
-    port = free_port()
-    command = [*COMMAND, "ui", "--no-browser", "--port", port, "--report-port", free_port(), "--study", study]
-    with running(command, cwd=study) as process:
-        url = f"http://127.0.0.1:{port}"
-        wait_for(lambda: process.poll() is not None or partitions(url), "the UI")
-        yield url
-    assert process.returncode == 0

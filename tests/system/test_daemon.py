@@ -3,20 +3,13 @@ import shutil
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from tests.platform.studies import cli, current, due, table, update, versions, write_cohort, write_pair
-from tests.system.processes import graphql, partitions, ui, wait_for
-
-SELECTOR = 'repositoryName: "__repository__", repositoryLocationName: "oncostrata", scheduleName: "retraining"'
+from tests.system.served import REPOSITORY, Served
 
 
-def ticks(url):
-    query = "{scheduleOrError(scheduleSelector: {%s}) {... on Schedule {scheduleState {ticks {status skipReason}}}}}"
-    return graphql(url, query % SELECTOR)["scheduleOrError"]["scheduleState"]["ticks"]
-
-
-def runs(url):
-    results = graphql(url, "{runsOrError {... on Runs {results {status startTime endTime tags {key value}}}}}")
-    found = results["runsOrError"]["results"]
-    return [run | {tag["key"]: tag["value"] for tag in run["tags"]} for run in reversed(found)]
+def ticks(served):
+    state = "... on Schedule {scheduleState {ticks {status skipReason}}}"
+    query = f"query($of: ScheduleSelector!) {{scheduleOrError(scheduleSelector: $of) {{{state}}}}}"
+    return served.ask(query, of=REPOSITORY | {"scheduleName": "retraining"})["scheduleState"]["ticks"]
 
 
 def test_the_schedule_retrains_a_grown_cohort_and_the_sensor_finds_a_new_one(tmp_path):
@@ -33,11 +26,11 @@ def test_the_schedule_retrains_a_grown_cohort_and_the_sensor_finds_a_new_one(tmp
     promoted = registry.promotion()
     (study / "study.yaml").write_text("schedule: '* * * * *'\nsettle_seconds: 2\n")
 
-    with ui(study) as url:
+    with Served(study) as served:
         shutil.copytree(arriving, study / "cohorts/trial/cel", dirs_exist_ok=True)
-        wait_for(lambda: [run["status"] for run in runs(url)] == ["SUCCESS"] * 3, "retraining and revalidation", 500)
-        training, validation, pooling = runs(url)
-        assert [run["dagster/partition"] for run in runs(url)] == ["trial", "second", "trial"]
+        served.wait(served.runs, "retraining", lambda runs: [run["status"] for run in runs] == ["SUCCESS"] * 3, 500)
+        training, validation, pooling = served.runs()
+        assert [run["dagster/partition"] for run in served.runs()] == ["trial", "second", "trial"]
         assert training["dagster/schedule_name"] == "retraining"
         assert training["endTime"] <= validation["startTime"] <= validation["endTime"] <= pooling["startTime"]
         assert len(table(study, "predictions", "trial")) == 90
@@ -46,9 +39,10 @@ def test_the_schedule_retrains_a_grown_cohort_and_the_sensor_finds_a_new_one(tmp
         assert all(version == before[key] for key, version in versions(study).items() if key[1] == "other")
         assert not due(study)
 
-        wait_for(lambda: (ticks(url)[0]["skipReason"] or "").count("unchanged") == 3, "a tick that does nothing")
-        assert len(runs(url)) == 3
+        served.wait(lambda: (ticks(served)[0]["skipReason"] or "").count("unchanged") == 3, "a tick that does nothing")
+        assert len(served.runs()) == 3
 
         write_cohort(study, "new", data=other)
-        wait_for(lambda: "new" in (partitions(url) or []), "the reload")
-        wait_for(lambda: current(study, "validation_reports", "new"), "the new cohort's run")
+        served.wait(lambda: "new" in served.cohorts(), "the reload")
+        served.wait(lambda: current(study, "validation_reports", "new"), "the new cohort's run")
+        assert served.stop() == 0

@@ -1,11 +1,18 @@
-"""Each analysis's reports in Chromium: the first screen, a telephone, paper, and the links between them."""
+"""Each analysis's reports in Chromium: the first screen, a telephone, paper, and the links between them.
 
-from threading import Thread
+Also the front page and a report in Firefox, and the tracing of a patient on the audit's page.
+"""
 
 import pytest
 
-from oncostrata.orchestration.report_server import report_server
-from tests.platform.studies import cli, current, report, table, update
+from oncostrata.operations.tracing import traced_patients
+from oncostrata.reports.lineage import lineage_page
+from oncostrata.resources.lineage.audit import Audit
+from oncostrata.resources.lineage.chain import Chain
+from oncostrata.resources.store import Store
+from tests.platform.servers import TOKEN, reports_served
+from tests.platform.studies import cli, current, editing, report, set_cell, table, update, write_pair
+from tests.system.firefox import firefox
 from tests.system.readings_study import ANALYSES, ENDPOINT, VALIDATORS, write_study
 
 CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll('.table')]
@@ -72,14 +79,60 @@ def test_reports_link_to_each_other_when_served_and_have_no_dead_link_when_store
     assert "response-found" in page.inner_text("#external")
     assert page.locator("a[href]:not([href^='#'])").count() == 0
     version = current(study, "validation_reports", "response").manifest.version
-    with report_server(study, 0) as server:
-        Thread(target=server.serve_forever).start()
-        try:
-            for path in ("response", "response/", f"response/{version}"):
-                page.goto(f"http://127.0.0.1:{server.server_address[1]}/{path}")
-                for cohort in ("response-found", "response"):
-                    page.get_by_role("link", name=cohort, exact=True).click()
-                    page.wait_for_url(f"**/{cohort}")
-                    assert page.inner_text("h1") == cohort
-        finally:
-            server.shutdown()
+    with reports_served(study) as url:
+        page.goto(f"{url}/?token={TOKEN}")
+        for path in ("response", "response/", f"response/{version}"):
+            page.goto(f"{url}/{path}")
+            for cohort in ("response-found", "response"):
+                page.get_by_role("link", name=cohort, exact=True).click()
+                page.wait_for_url(f"**/{cohort}")
+                assert page.inner_text("h1") == cohort
+
+
+def test_the_front_page_and_a_report_in_firefox(study, tmp_path):
+    with reports_served(study) as url, firefox(tmp_path) as browser:
+        browser.go(f"{url}/?token={TOKEN}")
+        assert browser.value("location.href") == f"{url}/"
+        text = browser.value("document.body.innerText")
+        assert "Every result is up to date." in text
+        assert text.count("Validates response.") == len(VALIDATORS)
+        assert browser.value(f"({CUT_OFF})()") == []
+        browser.go(browser.value("document.querySelector('#cohort-prognosis-found h3 a').href"))
+        assert browser.value("document.querySelector('h1').innerText") == "prognosis-found"
+        assert browser.value(f"({BOTTOM})(document.querySelector('#verdict .verdict'))") <= 800
+        widths = browser.value("[...document.images].map(image => image.naturalWidth)")
+        assert len(widths) >= 3
+        assert min(widths) > 0
+        assert browser.value(f"({CUT_OFF})()") == []
+
+
+def test_the_audit_tells_a_patient_who_was_fitted_from_one_who_was_left_out(tmp_path, page):
+    write_pair(folder := tmp_path / "study", cel=True)
+    set_cell(folder, "trial", 1, "Arm", "")
+    with editing(folder, "trial") as cohort:
+        cohort["exclude"] = ["T003"]
+    update(folder)
+    audit = Audit(folder, Store(folder / "store"))
+    (tmp_path / "audit.html").write_text(lineage_page(audit.as_json() | {"patients": traced_patients(audit.chain)}))
+    page.goto((tmp_path / "audit.html").as_uri())
+
+    def traced(name):
+        page.fill("#search", name)
+        return page.inner_text("#patients")
+
+    model = f"model {current(folder, 'fitted_models', 'trial').manifest.model_version} of trial (treatment benefit)"
+    assert "T001 is in cohort trial, in clinical.csv, cel/T001.CEL.gz." in traced("t001") == traced("T001.CEL.gz")
+    assert f"Fitted: {model} learnt from them." in traced("T001")
+    for name in ("T002", "T003"):
+        assert f"Left out of {model}: " in traced(name)
+        assert "Fitted" not in traced(name)
+    assert "exclude" in traced("T003")
+    assert f"Scored, and not fitted, by {model}." in traced("S001")
+    assert traced("T00") == ""
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_the_audit_counts_the_fitted_patients_as_the_report_does(study, analysis):
+    patients = [each for each in traced_patients(Chain.read(Store(study / "store"))) if each["cohort"] == analysis]
+    fitted = sum(fate.startswith("Fitted") for each in patients for fate in each["fates"])
+    assert fitted == table(study, "validation_reports", analysis).set_index("metric")["value"]["patients"]
