@@ -5,7 +5,7 @@ from oncostrata.assets.engine.declaration import Result
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared import given_signatures
 from oncostrata.assets.shared.analysis_inputs import cohort_data, main_figure, main_first
-from oncostrata.formats.genes.signature_spec import signature_of
+from oncostrata.methods.signature_spec import signature_of
 
 
 def filtered_features(step: Step) -> Result:

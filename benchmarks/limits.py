@@ -26,7 +26,7 @@ READ = """
 import pkgutil, re, sys, time
 from pathlib import Path
 from oncostrata._support.errors import InputError
-from oncostrata.formats.genes.signature_spec import SignatureSpec
+from oncostrata.methods.signature_spec import SignatureSpec
 read, path = pkgutil.resolve_name("oncostrata." + sys.argv[1]), Path(sys.argv[2])
 others = {"unpack": (path.parent / "raw", ["GSM1"], "GPL1"), "read_signature": (SignatureSpec(file="any"),)}
 start, cause = time.perf_counter(), "NOT REFUSED"

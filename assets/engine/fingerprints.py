@@ -9,7 +9,7 @@ from typing import Any
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
 from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, validators
-from oncostrata.formats.genes.signature_spec import signature_of
+from oncostrata.methods.signature_spec import signature_of
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.gdc_files import follow_up_name

@@ -5,8 +5,8 @@ from dataclasses import replace
 from oncostrata.analyses.base import CohortData, Tables
 from oncostrata.analyses.signatures.matching import Matches, signature_tables, signature_weights, stored_signature
 from oncostrata.assets.engine.step import Step
-from oncostrata.formats.genes.signature_spec import SignatureSpec, signature_of
 from oncostrata.genes.naming import Naming
+from oncostrata.methods.signature_spec import SignatureSpec, signature_of
 
 
 def match(step: Step, name: str, spec: SignatureSpec) -> tuple[Matches, Tables]:

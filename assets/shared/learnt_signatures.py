@@ -6,8 +6,8 @@ from oncostrata._support.errors import InputError
 from oncostrata.analyses.base import scorer
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.analysis_inputs import roster_of, stored_roster
-from oncostrata.formats.genes.signature_spec import signature_of
 from oncostrata.methods.given_signature import GivenSignature
+from oncostrata.methods.signature_spec import signature_of
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.store import Partition
 from oncostrata.samples.overlap import overlap

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.signatures.matching import Matches, signature_weights
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.genes.naming import Naming
+from oncostrata.methods.signature_spec import SignatureSpec
 from oncostrata.study.folder import Cohort
 
 

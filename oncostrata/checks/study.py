@@ -19,8 +19,8 @@ from oncostrata.checks.signature import check_signature
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.formats.genes.annotation import read_annotation
-from oncostrata.formats.genes.signature_spec import signature_of
 from oncostrata.genes.naming import require_genes
+from oncostrata.methods.signature_spec import signature_of
 from oncostrata.samples.listing import list_samples
 from oncostrata.samples.overlap import Roster, seen_in_training
 from oncostrata.study import plugins

@@ -20,7 +20,7 @@ GROUPED_FEATURES = 500
 
 
 @dataclass(frozen=True)
-class Discovery:
+class DiscoveryResult:
     test: ScoreTest
     held_out: HeldOut
     effect: Effect
@@ -36,7 +36,7 @@ class Discovery:
 
 def discover(
     features: np.ndarray, outcome: Outcome, scheme: LinearScheme, *, seed: int, executor: Executor | None = None
-) -> Discovery:
+) -> DiscoveryResult:
     """The score test and the nested cross-validation, for patients x the kept ``features``."""
     prepared: np.ndarray | Dictionary = scheme.learner.prepared(features, executor)
     dictionary = build_dictionary(prepared, executor=executor)
@@ -49,10 +49,10 @@ def discover(
     effect = held_out_effect(held_out.effects)
     if effect.z > 0 and outcome.effect(features[:, np.abs(test.z).argmax()]).infinite:
         effect = replace(effect, infinite=True)
-    return Discovery(test, held_out, effect, right_way=effect.z > 0)
+    return DiscoveryResult(test, held_out, effect, right_way=effect.z > 0)
 
 
-def discovery_tables(name: str, discovery: Discovery, matrix: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def discovery_tables(name: str, discovery: DiscoveryResult, matrix: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """``<name>_score_test``, ``<name>_score_draws`` and ``<name>_genes``, for the kept features x samples."""
     test, held_out = discovery.test, discovery.held_out
     summary = {

@@ -19,7 +19,7 @@ _TIGHT = {"precision": 1e-10, "r_precision": 1e-14}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     """A group against the other patients."""
 
     patients: int
@@ -33,16 +33,16 @@ class Comparison:
     log_rank_p: float = np.nan
 
 
-def compare(outcome: Survival, group: np.ndarray) -> Comparison:
+def compare(outcome: Survival, group: np.ndarray) -> GroupComparison:
     """The hazard ratio with its 95% interval, and the log-rank test, within batches and without the covariates."""
     event = outcome.event
     counts = (int(group.sum()), int(event[group].sum()), int((~group).sum()), int(event[~group].sum()))
     if not (counts[1] and counts[3]):
-        return Comparison(*counts)
+        return GroupComparison(*counts)
     fit = outcome.regress(group[:, None].astype(float))
     coefficient, error = fit.coefficients[0], fit.standard_errors[0]
     wald_p = float(2 * ndtr(-abs(coefficient / error)))
-    return Comparison(*counts, *ratio_interval(coefficient, error), wald_p, _log_rank_p(outcome, group))
+    return GroupComparison(*counts, *ratio_interval(coefficient, error), wald_p, _log_rank_p(outcome, group))
 
 
 def _log_rank_p(outcome: Survival, group: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from oncostrata.methods.quality import FIGURES
+from oncostrata.methods.quality import QUALITY_METRICS
 from oncostrata.reports import kit, patients
 from oncostrata.reports.content import AnalysisPart, ReportContent
 from oncostrata.reports.exhibits import numbered
@@ -72,7 +72,7 @@ def _clinical(content: ReportContent) -> dict[str, Any]:
 def _quality(content: ReportContent) -> dict[str, Any]:
     flags = _headed(content.flags, sample=content.unit.capitalize(), figure="Figure", value="Value", limit="Limit")
     if flags is not None:
-        flags["Figure"] = [FIGURES[name].title for name in flags["Figure"]]
+        flags["Figure"] = [QUALITY_METRICS[name].title for name in flags["Figure"]]
     shift = _headed(
         content.shift, feature="Feature", training_mean="Training mean", cohort_mean="Mean here", shift_sd="Shift (SD)"
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from oncostrata.methods.quality import FIGURES
+from oncostrata.methods.quality import QUALITY_METRICS
 from oncostrata.reports import kit
 from oncostrata.reports.exhibits import with_table
 
@@ -21,7 +21,7 @@ _NAME_LENGTH = 24
 
 def quality_figure(figures: pd.DataFrame, flags: pd.DataFrame | None = None) -> Figure:
     """A panel per quality figure and a point per array. Flagged arrays are crosses beyond a dashed limit."""
-    names = [name for name in FIGURES if name in figures and figures[name].notna().any()]
+    names = [name for name in QUALITY_METRICS if name in figures and figures[name].notna().any()]
     columns = 2 if len(names) > 2 else 1
     rows = max(1, -(-len(names) // columns))
     figure = kit.new_figure(7.5, 0.6 + 1.45 * rows)
@@ -29,7 +29,7 @@ def quality_figure(figures: pd.DataFrame, flags: pd.DataFrame | None = None) -> 
     for panel, name in enumerate(names, 1):
         axes = figure.add_subplot(rows, columns, panel)
         _draw_arrays(axes, figures[name].to_numpy(dtype=np.float64, na_value=np.nan))
-        axes.set_title(FIGURES[name].title, fontsize=9, loc="left")
+        axes.set_title(QUALITY_METRICS[name].title, fontsize=9, loc="left")
         if flags is not None:
             _draw_flags(axes, flags[flags["figure"] == name], positions)
     figure.supxlabel("Samples, in the cohort's order" if names else "No quality figures", fontsize=9)

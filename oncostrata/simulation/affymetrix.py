@@ -90,7 +90,9 @@ def write_arrays(
     write_file(folder / "layout.CDF.gz", text_cdf(chip.layout))
     ordered = matrix.loc[chip.layout.probe_sets]
     arrays = [
-        _Array(sample, ordered[sample].to_numpy(), _moment(dates.get(sample, DEFAULT_SCAN_DATE)), sample in bad_arrays)
+        _PlannedArray(
+            sample, ordered[sample].to_numpy(), _moment(dates.get(sample, DEFAULT_SCAN_DATE)), sample in bad_arrays
+        )
         for sample in matrix.columns
     ]
     list(stream(_write_array, arrays, chip, folder / "cel", seed, executor=executor, label="Simulating arrays"))
@@ -98,14 +100,14 @@ def write_arrays(
 
 
 @dataclass(frozen=True, eq=False)
-class _Array:
+class _PlannedArray:
     sample: str
     expression: np.ndarray
     scanned: datetime
     bad: bool
 
 
-def _write_array(array: _Array, chip: Chip, folder: Path, seed: int) -> None:
+def _write_array(array: _PlannedArray, chip: Chip, folder: Path, seed: int) -> None:
     random = np.random.default_rng([seed, _digest(array.sample)])
     means = scan(chip, array.expression, random, bad=array.bad)
     deviations = (means * random.uniform(0.08, 0.25, means.shape)).round(1)

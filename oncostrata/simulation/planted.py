@@ -36,7 +36,7 @@ class Planting:
 
 
 @dataclass(frozen=True)
-class Background:
+class OtherEffects:
     """What drives the outcome apart from the planted effect. Each array has a row for each patient."""
 
     clinical: np.ndarray
@@ -55,11 +55,11 @@ class Planted:
 
 
 def plant(
-    features: np.ndarray, planting: Planting, rng: np.random.Generator, background: Background | None = None
+    features: np.ndarray, planting: Planting, rng: np.random.Generator, background: OtherEffects | None = None
 ) -> Planted:
     """Draw a signal from patients x ``features``, and outcomes that depend on it. By default nothing else matters."""
     patients = len(features)
-    background = background or Background(np.empty((patients, 0)))
+    background = background or OtherEffects(np.empty((patients, 0)))
     signal = draw_signal(features, rng, centres=planting.centres, neighbours=planting.neighbours)
     effect, clinical, share = planting.effect * signal, background.clinical, planting.event_share
     if planting.endpoint == "labels":

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from oncostrata.methods.coexpression.dictionary import standardise
 from oncostrata.methods.outcomes import Benefit, Survival
-from oncostrata.simulation.planted import Background, Planted, Planting, draw_signal, plant
+from oncostrata.simulation.planted import OtherEffects, Planted, Planting, draw_signal, plant
 from oncostrata.simulation.trial import simulate_trial
 
 
@@ -64,7 +64,7 @@ def draw_study(scenario: Scenario, seed: int, matrix: np.ndarray | None = None) 
         covariate = rng.standard_normal(scenario.patients)
         features = features + np.outer(covariate, features.std(axis=0) * (rng.random(features.shape[1]) < 1 / 3))
         clinical, risk = np.column_stack([clinical, covariate]), risk + scenario.mirrored * covariate
-    background = Background(
+    background = OtherEffects(
         clinical,
         risk,
         scenario.treatment_effect + scenario.stage_interaction * stage,

@@ -12,9 +12,9 @@ from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.genes.dates import gene_of_date
 from oncostrata.formats.genes.ids import find_ids
 from oncostrata.formats.genes.signature import read_signature
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.genes.naming import Naming
 from oncostrata.genes.signatures import match_signature
+from oncostrata.methods.signature_spec import SignatureSpec
 from oncostrata.study.settings.data import DataSpec
 from tests.platform.studies import cli, editing, table, update
 from tests.regression.cohorts import simulate, write

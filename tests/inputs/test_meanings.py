@@ -8,8 +8,8 @@ from oncostrata._support.errors import InputError
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.genes.signature import read_signature
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.formats.matrix.reader import read_matrix
+from oncostrata.methods.signature_spec import SignatureSpec
 from oncostrata.study.folder import load_study
 from tests.platform.studies import write_cohort
 

@@ -16,7 +16,7 @@ from oncostrata.methods.coexpression import build_dictionary, feature_contributi
 from oncostrata.methods.contributions import Adjustment
 from oncostrata.methods.outcomes import Survival
 from oncostrata.methods.shrunken_gaussian import ShrunkenGaussian
-from oncostrata.simulation.planted import Background, Planting, plant
+from oncostrata.simulation.planted import OtherEffects, Planting, plant
 
 ENDPOINTS = ("survival", "labels", "benefit")
 
@@ -62,7 +62,7 @@ def test_a_plan_pays_for_fitting_the_covariates():
     features, rng, found = modules(100, 100), np.random.default_rng(5), []
     dictionary = build_dictionary(features, executor=SERIAL)
     for seed in range(300):
-        outcome = plant(features, Planting("benefit", 0.9), rng, Background(rng.standard_normal((100, 10)))).outcome
+        outcome = plant(features, Planting("benefit", 0.9), rng, OtherEffects(rng.standard_normal((100, 10)))).outcome
         scores = feature_contributions(dictionary, outcome, seed=seed)
         found.append(score_test(dictionary, scores, seed=seed, draws=199, executor=SERIAL).p <= 0.05)
     alone, adjusted = (

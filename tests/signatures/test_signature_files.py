@@ -5,7 +5,7 @@ import pytest
 
 from oncostrata._support.errors import InputError
 from oncostrata.formats.genes.signature import read_signature
-from oncostrata.formats.genes.signature_spec import SignatureSpec
+from oncostrata.methods.signature_spec import SignatureSpec
 
 MODULES = "module,gene,weight\nfirst,A,1\n,B,2\nsecond,C,3\n,D,4\n"
 

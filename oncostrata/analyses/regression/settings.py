@@ -8,7 +8,7 @@ from pydantic import Field
 
 from oncostrata._support.fields import Conflict, Section
 from oncostrata._support.settings import added
-from oncostrata.formats.genes.signature_spec import SignatureSpec, learner_conflicts
+from oncostrata.methods.signature_spec import SignatureSpec, learner_conflicts
 
 LearnerName = Literal["ridge", "lasso", "coexpression"]
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from oncostrata.analyses.regression.cost import regression_cost
 from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, ONLY_FOR, RegressionSettings
-from oncostrata.formats.genes.signature_spec import signature_files
+from oncostrata.methods.signature_spec import signature_files
 from oncostrata.study.durations import Rate
 from oncostrata.study.specs import AnalysisSpec
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.genes.signature import SignatureWeights, read_signature
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.genes.naming import Naming
 from oncostrata.genes.signatures import match_signature
 from oncostrata.methods.given_signature import GivenSignature
+from oncostrata.methods.signature_spec import SignatureSpec
 
 LOW_COVERAGE = 0.8
 """Below this share of its weight, what is tested is noticeably another signature than the published one."""

@@ -10,9 +10,9 @@ import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.signatures.matching import Matches, signature_weights
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.genes.naming import Naming
 from oncostrata.methods.given_signature import GivenSignature
+from oncostrata.methods.signature_spec import SignatureSpec
 
 SignatureParameter = Mapping[str, Any] | pd.Series | str | os.PathLike[str] | SignatureSpec | None
 """Weights by column of X, a file's path, or the keys that a cohort file has under ``signature``."""

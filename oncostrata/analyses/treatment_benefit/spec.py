@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oncostrata.analyses.treatment_benefit.cost import COST, FOLDS_OF_A_LARGE_COHORT, LARGE_COHORT
-from oncostrata.formats.genes.signature_spec import signature_files
+from oncostrata.methods.signature_spec import signature_files
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.study.specs import AnalysisSpec, Revision
 

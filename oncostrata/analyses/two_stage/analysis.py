@@ -19,7 +19,7 @@ from oncostrata.analyses.two_stage.locked import (
 )
 from oncostrata.analyses.two_stage.scoring import features, gene_values, predict, weights
 from oncostrata.methods.outcomes import Labels
-from oncostrata.methods.two_stage.factors import Scoring, fit_factors, score_names
+from oncostrata.methods.two_stage.factors import FactorScoring, fit_factors, score_names
 from oncostrata.methods.two_stage.genes import Alterations, Moments, frequency_cutoffs
 from oncostrata.methods.two_stage.model import Stages, candidate_names, require_classes, with_index
 from oncostrata.methods.two_stage.settings import TwoStageSettings
@@ -166,7 +166,7 @@ def fit(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.D
     stages = Stages(tree, fit_stepwise(with_index(scores, tree), labels, settings))
     weights = earlier["gas_factors/score_coefficients"]
     genes = weights["feature"].tolist()
-    scoring = Scoring(weights["mean"].to_numpy(), weights["deviation"].to_numpy(), weights[names].to_numpy(float))
+    scoring = FactorScoring(weights["mean"].to_numpy(), weights["deviation"].to_numpy(), weights[names].to_numpy(float))
 
     terms = candidate_names(len(names))
     steps = [(step.action, terms[step.column], step.chi_square, step.p) for step in stages.regression.steps]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc, ndtri
 
 from oncostrata.analyses.base import Locked
-from oncostrata.methods.two_stage.factors import Scoring, score_names
+from oncostrata.methods.two_stage.factors import FactorScoring, score_names
 from oncostrata.methods.two_stage.model import Stages, candidate_names
 from oncostrata.methods.two_stage.stepwise import Regression
 from oncostrata.methods.two_stage.tree import Split, Tree
@@ -17,7 +17,7 @@ _SPLIT_COLUMNS = {"node": int, "variable": object, "cut": float, "chi_square": f
 )
 
 
-def lock(genes: list[str], scoring: Scoring, stages: Stages, threshold: float) -> Locked:
+def lock(genes: list[str], scoring: FactorScoring, stages: Stages, threshold: float) -> Locked:
     tree, regression = stages.tree, stages.regression
     names = score_names(scoring.coefficients.shape[1])
     return {
@@ -40,7 +40,7 @@ def lock(genes: list[str], scoring: Scoring, stages: Stages, threshold: float) -
     }
 
 
-def unlock(model: Locked) -> tuple[Scoring, Stages]:
+def unlock(model: Locked) -> tuple[FactorScoring, Stages]:
     names = candidate_names(len(model["scores"]))
     weights = np.array(model["score_coefficients"], float).reshape(len(model["features"]), len(model["scores"]))
     splits = (Split(s["node"], names.index(s["score"]), s["cut"], s["chi_square"]) for s in model["splits"])
@@ -51,7 +51,7 @@ def unlock(model: Locked) -> tuple[Scoring, Stages]:
         np.array(model["standard_errors"]),
         model["separated"],
     )
-    return Scoring(np.array(model["means"]), np.array(model["deviations"]), weights), Stages(tree, regression)
+    return FactorScoring(np.array(model["means"]), np.array(model["deviations"]), weights), Stages(tree, regression)
 
 
 def tree_tables(tree: Tree, names: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -12,13 +12,13 @@ from oncostrata._support.errors import Problems, listed, refuse, suggest
 from oncostrata._support.fields import fold
 from oncostrata.formats.genes.dates import date_notes, dates_among, gene_of_date
 from oncostrata.formats.genes.ids import entrez_column, names_no_gene, with_entrez
-from oncostrata.formats.genes.signature_spec import SignatureSpec
 from oncostrata.formats.matrix.values import SUMMARY_NAME
 from oncostrata.formats.tables.gaps import NOTHING
 from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import MOST_LISTED, infer_decimal, is_number, not_a_number, parse_number
 from oncostrata.formats.tables.rows import bare
 from oncostrata.formats.tables.sheet import find_column, read_sheet
+from oncostrata.methods.signature_spec import SignatureSpec
 
 # Patterns for a column's name without case and punctuation. The first that fits any column decides. A symbol comes
 # before a probe because it holds on every platform. A correlation is no weight unless the user says so: it is as often

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.cox_lasso.inputs import Inputs, check_inputs, is_whole, numbered
+from oncostrata.methods.cox_lasso.inputs import CoxInputs, check_inputs, is_whole, numbered
 from oncostrata.methods.cox_lasso.path import CoxPath
-from oncostrata.methods.cox_lasso.solver import Solver
+from oncostrata.methods.cox_lasso.solver import CoxSolver
 from oncostrata.methods.folds import stratified_folds
 
 EARLY_STOP_RATIO = 1 / 3
@@ -73,7 +73,7 @@ def cox_lasso_cv(
     given ``lambdas`` are all fitted. ``label`` names the progress bar.
     """
     inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
-    solver = Solver(inputs, _fold_numbers(inputs, folds, strata, seed), executor)
+    solver = CoxSolver(inputs, _fold_numbers(inputs, folds, strata, seed), executor)
     grid, shares = solver.grid, solver.fold_weights
     best = 0
     while True:
@@ -94,7 +94,7 @@ def cox_lasso_cv(
     return CoxCrossValidation(CoxPath.of(solver), deviance, np.sqrt(variance / (len(shares) - 1)))
 
 
-def _fold_numbers(inputs: Inputs, folds: Any, strata: ArrayLike | None, seed: int) -> np.ndarray:
+def _fold_numbers(inputs: CoxInputs, folds: Any, strata: ArrayLike | None, seed: int) -> np.ndarray:
     n_patients = len(inputs.time)
     if isinstance(folds, str) and folds == "loo":
         ids = np.arange(n_patients)

@@ -13,7 +13,7 @@ TIES = ("breslow", "efron")
 
 
 @dataclass(frozen=True)
-class Inputs:
+class CoxInputs:
     matrix: np.ndarray
     time: np.ndarray
     event: np.ndarray
@@ -37,7 +37,7 @@ def check_inputs(
     n_lambdas: int,
     lambda_min_ratio: float,
     batches: ArrayLike | None = None,
-) -> Inputs:
+) -> CoxInputs:
     matrix = _numbers("X", X)
     if matrix.ndim != 2 or len(matrix) < 2 or not matrix.size:
         raise refuse(f"X has shape {matrix.shape}", "Give patients x columns, with at least 2 patients and 1 column")
@@ -78,7 +78,7 @@ def check_inputs(
     problems.raise_if_any()
     numbers = np.zeros(n_patients, int) if batches is None else numbered("batches", batches, n_patients)
     efron = ties == "efron"
-    return Inputs(matrix, time, event == 1, weights, factors, grid, efron, n_lambdas, lambda_min_ratio, numbers)
+    return CoxInputs(matrix, time, event == 1, weights, factors, grid, efron, n_lambdas, lambda_min_ratio, numbers)
 
 
 def numbered(name: str, labels: Any, length: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oncostrata.methods.cox_lasso.inputs import check_inputs
-from oncostrata.methods.cox_lasso.solver import Solver
+from oncostrata.methods.cox_lasso.solver import CoxSolver
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class CoxPath:
     stopped: str | None
 
     @classmethod
-    def of(cls, solver: Solver) -> "CoxPath":
+    def of(cls, solver: CoxSolver) -> "CoxPath":
         return cls(solver.grid[: solver.fitted].copy(), solver.coefficients, solver.stopped)
 
 
@@ -47,6 +47,6 @@ def cox_lasso_path(
     ``batches``, a label for each patient, stratifies the model: each batch has a baseline hazard of its own.
     """
     inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
-    solver = Solver(inputs)
+    solver = CoxSolver(inputs)
     solver.advance(len(solver.grid))
     return CoxPath.of(solver)

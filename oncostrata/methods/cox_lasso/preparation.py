@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oncostrata._support.errors import listed, refuse
-from oncostrata.methods.cox_lasso.inputs import Inputs
+from oncostrata.methods.cox_lasso.inputs import CoxInputs
 from oncostrata.methods.cox_lasso.likelihood_kernels import Outcome
 from oncostrata.methods.cox_lasso.memory import aligned_zeros, padded
 from oncostrata.methods.cox_lasso.rounded_kernels import TILE_COLUMNS
@@ -24,7 +24,7 @@ class Data(NamedTuple):
     penalties: np.ndarray
 
 
-def prepare(inputs: Inputs, folds: np.ndarray | None) -> tuple[Data, np.ndarray]:
+def prepare(inputs: CoxInputs, folds: np.ndarray | None) -> tuple[Data, np.ndarray]:
     """The data, and the columns' inverse standard deviations."""
     # Latest first; at one time the censored come before the events, since they are still at risk then.
     rows = np.lexsort((inputs.event, -inputs.time, inputs.batches))

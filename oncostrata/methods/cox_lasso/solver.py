@@ -7,7 +7,7 @@ import numpy as np
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import SERIAL, stream
 from oncostrata.methods.cox_lasso.batch import Batch, follow
-from oncostrata.methods.cox_lasso.inputs import Inputs
+from oncostrata.methods.cox_lasso.inputs import CoxInputs
 from oncostrata.methods.cox_lasso.preparation import Data, prepare
 
 # The largest violation of an optimality condition, for standardised columns and weights that sum to 1.
@@ -22,13 +22,13 @@ MANY_PATIENTS = 300
 NOTHING_ENTERS = 1e200
 
 
-class Solver:
+class CoxSolver:
     """The path so far: ``fitted`` lambdas of ``grid``, with ``coefficients`` and the folds' ``losses`` at each.
 
     ``folds`` numbers the patients' folds from 0, without gaps among the patients of positive weight.
     """
 
-    def __init__(self, inputs: Inputs, folds: np.ndarray | None = None, executor: Executor | None = None) -> None:
+    def __init__(self, inputs: CoxInputs, folds: np.ndarray | None = None, executor: Executor | None = None) -> None:
         self._data, self._inverse_spreads = prepare(inputs, folds)
         n_fits, n_columns = self._data.penalties.shape
         n_batches = -(-n_fits // FITS_PER_BATCH)
@@ -83,7 +83,7 @@ class Solver:
         converged = min(map(len, losses))
         return np.concatenate([part[:converged] for part in losses], axis=1), paths[0][:converged]
 
-    def _automatic_grid(self, inputs: Inputs) -> np.ndarray:
+    def _automatic_grid(self, inputs: CoxInputs) -> np.ndarray:
         """Down from the smallest lambda that keeps every penalised column out; only 0 if none could ever enter."""
         penalties = self._data.penalties[0]
         # Not a BLAS product, whose last digits can depend on its number of threads.

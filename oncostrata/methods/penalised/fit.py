@@ -16,7 +16,7 @@ from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised.likelihoods import Cox, Likelihood, Logistic
 from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
 from oncostrata.methods.penalised.ridge import Ridge
-from oncostrata.methods.penalised.solver import Fit, Solver, smallest_lambda_ratio
+from oncostrata.methods.penalised.solver import Fit, PenalisedSolver, smallest_lambda_ratio
 
 Penalty = Literal["ridge", "lasso"]
 
@@ -154,7 +154,7 @@ def _solver(
     held_out: Sequence[np.ndarray],
     lambdas: np.ndarray | None,
     executor: Executor | None,
-) -> Solver:
+) -> PenalisedSolver:
     likelihood: Likelihood
     if isinstance(outcome, Survival):
         time, batches = outcome.time.astype(np.float64), outcome.design.batch_numbers
@@ -164,7 +164,7 @@ def _solver(
         order, likelihood = np.arange(len(outcome)), Logistic(outcome.label.astype(bool))
     method: type[Fit] = Ridge if penalty == "ridge" else LogisticLasso
     folds = [fold[order] for fold in held_out]
-    return Solver(method, features, outcome.clinical, likelihood, order, folds, lambdas, executor)
+    return PenalisedSolver(method, features, outcome.clinical, likelihood, order, folds, lambdas, executor)
 
 
 def _cox_lasso_design(features: np.ndarray, outcome: Survival) -> tuple[np.ndarray, np.ndarray, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from oncostrata.methods.cox_lasso.cross_validation import EARLY_STOP_RATIO
 from oncostrata.methods.penalised.lasso_kernels import descend
 from oncostrata.methods.penalised.likelihoods import Logistic
-from oncostrata.methods.penalised.problem import Problem, Training
+from oncostrata.methods.penalised.problem import PenalisedProblem, TrainingSet
 
 # The largest violation of an optimality condition. A fold's fit only scores a lambda, and needs fewer digits.
 _TOLERANCE = 1e-8
@@ -23,19 +23,19 @@ _STEP_PRECISION = 0.02
 class LogisticLasso:
     """One fit on its way down the lambdas. Its parameters are the unpenalised coefficients, then the features'."""
 
-    training: Training
+    training: TrainingSet
     latest: np.ndarray
     scores: np.ndarray
 
     STOP = EARLY_STOP_RATIO
 
     @classmethod
-    def start(cls, training: Training, problem: Problem) -> "LogisticLasso":
+    def start(cls, training: TrainingSet, problem: PenalisedProblem) -> "LogisticLasso":
         unpenalised = training.without_features
         scores = training.scores(problem, training.unpenalised[training.rows] @ unpenalised)
         return cls(training, np.concatenate([unpenalised, np.zeros(len(scores))]), scores)
 
-    def advance(self, problem: Problem, lambdas: np.ndarray) -> tuple["LogisticLasso", np.ndarray, np.ndarray]:
+    def advance(self, problem: PenalisedProblem, lambdas: np.ndarray) -> tuple["LogisticLasso", np.ndarray, np.ndarray]:
         """The next state, and the parameters and everyone's linear predictors at the lambdas that converged."""
         fit, fitted = self, 0
         path, predictors = np.empty((len(lambdas), len(self.latest))), np.empty((len(lambdas), len(problem.features)))
@@ -47,12 +47,12 @@ class LogisticLasso:
             fitted += 1
         return fit, path[:fitted], predictors[:fitted]
 
-    def coefficients(self, problem: Problem, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def coefficients(self, problem: PenalisedProblem, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of the unpenalised columns and of the standardised features, for the fit on all patients."""
         count = self.training.unpenalised.shape[1]
         return parameters[:, :count], parameters[:, count:]
 
-    def _at(self, problem: Problem, penalty: float) -> tuple["LogisticLasso", np.ndarray] | None:
+    def _at(self, problem: PenalisedProblem, penalty: float) -> tuple["LogisticLasso", np.ndarray] | None:
         training, latest = self.training, self.latest.copy()
         assert isinstance(training.likelihood, Logistic)
         count, tolerance = training.unpenalised.shape[1], _TOLERANCE if training.rows.all() else _FOLD_TOLERANCE

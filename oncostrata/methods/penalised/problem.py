@@ -34,7 +34,7 @@ def standardise(matrix: np.ndarray, rows: np.ndarray) -> Standardised:
     return Standardised(values, means, inverse_spreads)
 
 
-class Problem(NamedTuple):
+class PenalisedProblem(NamedTuple):
     """Standardised patients x columns, with the patients in the likelihood's order."""
 
     features: np.ndarray
@@ -45,7 +45,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """One fit's patients, with their own standardisation of the features, as each of glmnet's folds has."""
 
     rows: np.ndarray
@@ -62,7 +62,7 @@ class Training:
     least_penalty: float
 
     @classmethod
-    def of(cls, problem: Problem, rows: np.ndarray) -> "Training":
+    def of(cls, problem: PenalisedProblem, rows: np.ndarray) -> "TrainingSet":
         count = rows.sum()
         # The columns are standardised on everyone, so the few patients who are held out give the others' moments.
         held_out = problem.features[~rows]
@@ -79,14 +79,14 @@ class Training:
         coefficients, penalty = fit_unpenalised(unpenalised[rows], likelihood)
         return cls(rows, likelihood, means, inverse_spreads, rotation, unpenalised, coefficients, penalty)
 
-    def scaled(self, problem: Problem, columns: slice | np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    def scaled(self, problem: PenalisedProblem, columns: slice | np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Some features of all patients, on this fit's scale."""
         features = problem.features[:, columns]
         values = np.subtract(features, self.means[columns], out=np.empty(features.shape, dtype))
         values *= self.inverse_spreads[columns].astype(dtype)
         return values
 
-    def scores(self, problem: Problem, predictor: np.ndarray) -> np.ndarray:
+    def scores(self, problem: PenalisedProblem, predictor: np.ndarray) -> np.ndarray:
         """The size of the mean log likelihood's gradient for each feature, given the training patients' predictor."""
         residuals = np.zeros(len(self.rows))
         residuals[self.rows] = self.likelihood.expand(predictor[None]).residuals[0]

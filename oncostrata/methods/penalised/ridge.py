@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oncostrata.methods.penalised.newton import minimise
-from oncostrata.methods.penalised.problem import Problem, Training
+from oncostrata.methods.penalised.problem import PenalisedProblem, TrainingSet
 
 # The largest gradient at a solution. A fold's fit only scores a lambda, and needs fewer digits.
 _TOLERANCE = 1e-9
@@ -25,7 +25,7 @@ _NEGLIGIBLE = 1e-12
 class Ridge:
     """One fit on its way down the lambdas. Its parameters are the coefficients of ``design``."""
 
-    training: Training
+    training: TrainingSet
     design: np.ndarray
     """All patients x the unpenalised columns, then the components."""
     latest: np.ndarray
@@ -34,12 +34,12 @@ class Ridge:
     STOP = 0.1
 
     @classmethod
-    def start(cls, training: Training, problem: Problem) -> "Ridge":
+    def start(cls, training: TrainingSet, problem: PenalisedProblem) -> "Ridge":
         components = _components(training, problem)
         latest = np.concatenate([training.without_features, np.zeros(components.shape[1])])
         return cls(training, np.hstack([training.unpenalised, components]), latest)
 
-    def advance(self, problem: Problem, lambdas: np.ndarray) -> tuple["Ridge", np.ndarray, np.ndarray]:
+    def advance(self, problem: PenalisedProblem, lambdas: np.ndarray) -> tuple["Ridge", np.ndarray, np.ndarray]:
         """The next state, and the parameters and everyone's linear predictors at the lambdas that converged."""
         training, path = self.training, self.latest[None]
         design = self.design[training.rows]
@@ -53,7 +53,7 @@ class Ridge:
                 break
         return replace(self, latest=path[-1]), path[1:], path[1:] @ self.design.T
 
-    def coefficients(self, problem: Problem, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def coefficients(self, problem: PenalisedProblem, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of the unpenalised columns and of the standardised features, for the fit on all patients."""
         unpenalised = self.training.unpenalised
         count = unpenalised.shape[1]
@@ -63,7 +63,7 @@ class Ridge:
         return parameters[:, :count] - explained, features
 
 
-def _components(training: Training, problem: Problem) -> np.ndarray:
+def _components(training: TrainingSet, problem: PenalisedProblem) -> np.ndarray:
     """All patients' coordinates on the training patients' right singular vectors."""
     rows, unpenalised, count = training.rows, training.unpenalised, training.rows.sum()
 
@@ -86,7 +86,7 @@ def _components(training: Training, problem: Problem) -> np.ndarray:
     return components
 
 
-def _kernel(training: Training, problem: Problem) -> np.ndarray:
+def _kernel(training: TrainingSet, problem: PenalisedProblem) -> np.ndarray:
     """The products of all pairs of patients. They are most of the work, so a fold takes them in single precision."""
     n_patients, n_features = problem.features.shape
     kernel, dtype = np.zeros((n_patients, n_patients)), np.float64 if training.rows.all() else np.float32

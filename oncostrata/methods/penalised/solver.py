@@ -9,7 +9,7 @@ from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import stream
 from oncostrata.methods.penalised.likelihoods import Likelihood
 from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
-from oncostrata.methods.penalised.problem import Problem, Training, fit_unpenalised, standardise
+from oncostrata.methods.penalised.problem import PenalisedProblem, TrainingSet, fit_unpenalised, standardise
 from oncostrata.methods.penalised.ridge import Ridge
 
 N_LAMBDAS = 100
@@ -24,7 +24,7 @@ def smallest_lambda_ratio(n_patients: int, n_columns: int) -> float:
     return 0.01 if n_patients < n_columns else 1e-4
 
 
-class Solver:
+class PenalisedSolver:
     """The path so far: ``fitted`` lambdas of ``grid``, and each fold's held-out ``deviances`` at them."""
 
     def __init__(
@@ -41,14 +41,14 @@ class Solver:
         """``order`` lists the patients as ``likelihood`` has them; ``held_out`` marks each fold's, in that order."""
         self._features, self._clinical = standardise(features, order), standardise(clinical, order)
         varies = self._features.inverse_spreads > 0
-        self._problem = problem = Problem(self._features.values, self._clinical.values, likelihood, varies)
+        self._problem = problem = PenalisedProblem(self._features.values, self._clinical.values, likelihood, varies)
         self._executor, self._method = executor, method
         n_columns = features.shape[1] + clinical.shape[1]
         # glmnet rescales the penalty factors to sum to the number of columns.
         self._factor = n_columns / features.shape[1]
 
         everyone = np.ones(len(order), bool)
-        training = Training.of(problem, everyone)
+        training = TrainingSet.of(problem, everyone)
         score = training.scores(problem, training.unpenalised @ training.without_features).max()
         if score <= _NEGLIGIBLE_SCORE:
             problem.features[:], varies[:] = 0, False
@@ -105,12 +105,12 @@ class Solver:
         return intercepts if self._problem.likelihood.has_intercept else np.zeros(len(features)), clinical, features
 
 
-def start_fit(task: tuple[type[Fit], np.ndarray], problem: Problem) -> Fit:
+def start_fit(task: tuple[type[Fit], np.ndarray], problem: PenalisedProblem) -> Fit:
     method, rows = task
-    return method.start(Training.of(problem, rows), problem)
+    return method.start(TrainingSet.of(problem, rows), problem)
 
 
-def advance_fit(task: tuple[Fit, np.ndarray], problem: Problem) -> tuple[Fit, np.ndarray]:
+def advance_fit(task: tuple[Fit, np.ndarray], problem: PenalisedProblem) -> tuple[Fit, np.ndarray]:
     """A fit's next state, with its parameters if it is on all patients, and otherwise its held-out deviances."""
     fit, lambdas = task
     following, parameters, predictors = fit.advance(problem, lambdas)

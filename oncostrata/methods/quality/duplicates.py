@@ -38,7 +38,7 @@ _EQUAL = 1e-9
 Pairs = dict[tuple[int, int], tuple[float, str]]
 
 
-class _Rule(NamedTuple):
+class _Thresholds(NamedTuple):
     copy: float
     """One less the similarity of a copy: rounding within a cohort, and another normalisation too across two."""
     least_similarity: float
@@ -46,9 +46,9 @@ class _Rule(NamedTuple):
     """The same sample's largest squared distance, in the features' variances; unrelated patients are at 2."""
 
 
-_WITHIN = _Rule(copy=0.01, least_similarity=0.9, farthest=0.25)
+_WITHIN = _Thresholds(copy=0.01, least_similarity=0.9, farthest=0.25)
 # Stricter, since a pair across cohorts stops a validation.
-_ACROSS = _Rule(copy=0.03, least_similarity=0.93, farthest=0.2)
+_ACROSS = _Thresholds(copy=0.03, least_similarity=0.93, farthest=0.2)
 
 
 def find_duplicates(
@@ -198,7 +198,7 @@ def _shared_offsets(arrays: np.ndarray, known: np.ndarray, usual: float) -> np.n
     return None
 
 
-def _closest(arrays: np.ndarray, known: np.ndarray, usual: float, rule: _Rule, error: float = 0.0) -> Pairs:
+def _closest(arrays: np.ndarray, known: np.ndarray, usual: float, rule: _Thresholds, error: float = 0.0) -> Pairs:
     partners, squared = nearest(arrays, known, _MOST_PARTNERS)
     yardstick = np.minimum(squared[:, [_NEIGHBOUR]], usual)
     # Many copies of one array are each other's neighbours, so the nearest of all pairs need no yardstick.

@@ -1,4 +1,4 @@
-"""Each array's quality figures (Brettschneider et al. 2008), measured against the reference and not its batch."""
+"""Each array's quality metrics (Brettschneider et al. 2008), measured against the reference and not its batch."""
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,13 @@ def quality_table(
     intensity: np.ndarray, summaries: np.ndarray, errors: np.ndarray, reference: RmaReference
 ) -> pd.DataFrame:
     """A row per array, from ``intensity`` (arrays x quartiles), summaries and errors (probe sets x arrays)."""
-    figures = {
+    metrics = {
         "intensity": intensity.T,
         "rle": _row_quartiles(summaries.T - reference.median_summaries),
         "nuse": _row_quartiles(errors.T / reference.median_errors),
     }
     columns: dict[str, np.ndarray] = {}
-    for name, (lower, middle, upper) in figures.items():
+    for name, (lower, middle, upper) in metrics.items():
         columns |= {f"{name}_median": middle, f"{name}_iqr": upper - lower}
     return pd.DataFrame(columns)
 

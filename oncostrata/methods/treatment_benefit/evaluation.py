@@ -1,4 +1,4 @@
-"""Step 7, the paper's comparisons, and the figures that stand beside the verdict."""
+"""Step 7, the paper's comparisons, and the estimates that stand beside the verdict."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -73,11 +73,11 @@ def arms(patients: Benefit, weights: np.ndarray) -> pd.DataFrame:
 def balance(patients: Benefit, weights: np.ndarray, terms: Sequence[str]) -> pd.DataFrame:
     """Each clinical term's mean by arm, and its standardised difference before and after weighting."""
     names = ["treated_mean", "control_mean", "difference", "weighted_difference"]
-    figures = np.full((len(names), len(terms)), np.nan)
+    values = np.full((len(names), len(terms)), np.nan)
     if terms and 0 < patients.treated.sum() < len(patients):
-        figures[:2] = [patients.clinical[arm].mean(axis=0) for arm in (patients.treated, ~patients.treated)]
-        figures[2:] = [standardised_differences(patients, each) for each in (np.ones(len(patients)), weights)]
-    return pd.DataFrame({"term": pd.Series(terms, dtype="string"), **dict(zip(names, figures, strict=True))})
+        values[:2] = [patients.clinical[arm].mean(axis=0) for arm in (patients.treated, ~patients.treated)]
+        values[2:] = [standardised_differences(patients, each) for each in (np.ones(len(patients)), weights)]
+    return pd.DataFrame({"term": pd.Series(terms, dtype="string"), **dict(zip(names, values, strict=True))})
 
 
 def hazards_test(feature_score: np.ndarray, patients: Benefit, terms: Sequence[str]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ _SIMULTANEOUS_STEPS = 50
 
 
 @dataclass(frozen=True)
-class Scoring:
+class FactorScoring:
     """All that turns a patient's genes into scores."""
 
     means: np.ndarray
@@ -27,7 +27,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Factors:
-    scoring: Scoring
+    scoring: FactorScoring
     loadings: np.ndarray
     """Genes x scores: their correlations."""
     eigenvalues: np.ndarray
@@ -47,7 +47,7 @@ def fit_factors(values: np.ndarray, settings: TwoStageSettings) -> Factors:
     patients, genes = values.shape
     means, deviations = values.mean(axis=0), values.std(axis=0, ddof=1)
     if not genes:
-        return Factors(Scoring(means, deviations, np.empty((0, 0))), np.empty((0, 0)), np.empty(0))
+        return Factors(FactorScoring(means, deviations, np.empty((0, 0))), np.empty((0, 0)), np.empty(0))
     scaled = (values - means) / (deviations * np.sqrt(patients - 1))
     # Both products have the same non-zero eigenvalues; the smaller is the cheaper.
     eigenvalues, vectors = np.linalg.eigh(scaled.T @ scaled if genes <= patients else scaled @ scaled.T)
@@ -61,7 +61,7 @@ def fit_factors(values: np.ndarray, settings: TwoStageSettings) -> Factors:
     # Rounded, because two genes load equally on their only component and the last bit should not choose the sign.
     loadings *= np.sign(loadings[np.abs(loadings).round(9).argmax(axis=0), np.arange(count)])
     inverse = unrotated / used
-    return Factors(Scoring(means, deviations, inverse @ (inverse.T @ loadings)), loadings, eigenvalues)
+    return Factors(FactorScoring(means, deviations, inverse @ (inverse.T @ loadings)), loadings, eigenvalues)
 
 
 def factor_count(eigenvalues: np.ndarray, settings: TwoStageSettings) -> int:

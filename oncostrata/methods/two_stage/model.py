@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.two_stage.factors import Scoring, fit_factors, score_names
+from oncostrata.methods.two_stage.factors import FactorScoring, fit_factors, score_names
 from oncostrata.methods.two_stage.genes import select_genes
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from oncostrata.methods.two_stage.stepwise import Regression, fit_stepwise
@@ -34,7 +34,7 @@ class Stages:
 class TwoStageModel:
     genes: np.ndarray
     """The columns of the training matrix that the scores are made from."""
-    scoring: Scoring
+    scoring: FactorScoring
     stages: Stages
 
     def scores(self, values: np.ndarray) -> np.ndarray:
@@ -77,8 +77,9 @@ def require_classes(labels: np.ndarray, settings: TwoStageSettings, *, fewest: i
             "Check the values declared as positive and negative, and which patients are left out",
         )
     if sizes[name] < max(settings.min_leaf, fewest):
+        remedy = "Add patients or divide the label differently"
         raise refuse(
             f"The {name} class is too small for the tree: it has {sizes[name]} of the {len(labels)} patients, and "
             f"needs at least {max(settings.min_leaf, fewest)}",
-            "Add patients or divide the label differently" + ", or lower min_leaf" * (sizes[name] >= fewest),
+            f"{remedy}, or lower min_leaf" if sizes[name] >= fewest else remedy,
         )

@@ -10,7 +10,7 @@ from oncostrata.methods.two_stage.logistic_kernels import fit_logistic, score_st
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
 
-class Step(NamedTuple):
+class SelectionStep(NamedTuple):
     action: Literal["entered", "removed"]
     column: int
     chi_square: float
@@ -26,7 +26,7 @@ class Regression:
     standard_errors: np.ndarray
     separated: bool = False
     """The last entry separated the classes, so the fit is Firth's."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[SelectionStep, ...] = ()
 
     def probability(self, candidates: np.ndarray) -> np.ndarray:
         return expit(self.log_odds(candidates))
@@ -73,21 +73,21 @@ def fit_stepwise(candidates: np.ndarray, labels: np.ndarray, settings: TwoStageS
 
 def _removal(
     model: tuple[int, ...], coefficients: np.ndarray, errors: np.ndarray, settings: TwoStageSettings
-) -> Step | None:
+) -> SelectionStep | None:
     if not model:
         return None
     wald = (coefficients[1:] / errors[1:]) ** 2
     weakest = int(wald.argmin())
     p = float(chdtrc(1, wald[weakest]))
-    return Step("removed", model[weakest], float(wald[weakest]), p) if p > settings.removal_p else None
+    return SelectionStep("removed", model[weakest], float(wald[weakest]), p) if p > settings.removal_p else None
 
 
 def _entry(
     rows: np.ndarray, terms: np.ndarray, outcome: np.ndarray, coefficients: np.ndarray, settings: TwoStageSettings
-) -> Step | None:
+) -> SelectionStep | None:
     if len(terms) == len(rows):
         return None
     statistics = score_statistics(terms, outcome, coefficients, rows[1:])
     strongest = int(statistics.argmax())
     p = float(chdtrc(1, statistics[strongest]))
-    return Step("entered", strongest, float(statistics[strongest]), p) if p < settings.entry_p else None
+    return SelectionStep("entered", strongest, float(statistics[strongest]), p) if p < settings.entry_p else None
