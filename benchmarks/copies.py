@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.simulated.copies import with_copies
 from benchmarks.timing import print_table
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
@@ -15,7 +16,6 @@ from oncostrata.analyses.analysis_set import Candidates, analysis_set
 from oncostrata.analyses.base import CohortData, analysis
 from oncostrata.analyses.patients import copies, entered_twice
 from oncostrata.methods.quality import find_duplicates
-from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.trial import Trial, simulate_trial
 from oncostrata.study import plugins
 

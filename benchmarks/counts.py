@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.simulated.counts import simulate_counts, write_star_file
 from benchmarks.timing import COMMAND, print_table, run_timed
-from oncostrata.simulation.counts import simulate_counts, write_star_file
 
 GENES = 60_000
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.simulated.structures import Structure, StructuredCohort, structured_cohort
 from benchmarks.studies import ALPHA, DATA
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.analysis_set import Candidates, analysis_set
@@ -20,7 +21,6 @@ from oncostrata.evaluation.evidence import ExternalEvidence, Validation
 from oncostrata.evaluation.score_test import score_test
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.coexpression import build_dictionary, feature_contributions
-from oncostrata.simulation.structures import Structure, StructuredCohort, structured_cohort
 from oncostrata.study import plugins
 
 _LASSO = {"folds": 5, "outer_folds": 3, "inner_folds": 3, "fold_draws": 1, "n_lambdas": 20, "permutations": 19}

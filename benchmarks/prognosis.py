@@ -7,9 +7,9 @@ from typing import get_args
 
 import yaml
 
+from benchmarks.simulated.counts import simulate_counts, write_star_file
 from benchmarks.timing import COMMAND, print_table, run_timed
 from oncostrata.analyses.regression.settings import LearnerName
-from oncostrata.simulation.counts import simulate_counts, write_star_file
 from oncostrata.simulation.trial import simulate_trial
 from oncostrata.study.folder import COHORT_FILE
 

@@ -15,7 +15,8 @@ import pandas as pd
 
 from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import DRAWS, ScoreTest, score_test
-from oncostrata.methods.coexpression import Dictionary, feature_contributions, fit_coexpression
+from oncostrata.methods.coexpression import feature_contributions, fit_coexpression
+from oncostrata.methods.coexpression.dictionary import Dictionary
 from oncostrata.methods.folds import stratified_folds
 from oncostrata.methods.linear_fit import GeneWeights
 from oncostrata.methods.outcomes import Outcome

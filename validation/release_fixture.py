@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from oncostrata.simulation.counts import simulate_counts
+from benchmarks.simulated.counts import simulate_counts
 from oncostrata.simulation.gastric import write_gastric_cohort
 from tests.platform.studies import QUICK, QUICK_TWO_STAGE, cli, update, write_cohort, write_trial
 from tests.regression import cohorts

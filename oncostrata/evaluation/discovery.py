@@ -11,7 +11,8 @@ import pandas as pd
 from oncostrata._support.parallel import one_blas_thread
 from oncostrata.evaluation.linear import HeldOut, LinearScheme, held_out_effect
 from oncostrata.evaluation.score_test import ScoreTest, score_test
-from oncostrata.methods.coexpression import Dictionary, build_dictionary, coexpressed_groups, feature_contributions
+from oncostrata.methods.coexpression import build_dictionary, coexpressed_groups, feature_contributions
+from oncostrata.methods.coexpression.dictionary import Dictionary
 from oncostrata.methods.effect import Effect
 from oncostrata.methods.outcomes import Outcome
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from oncostrata.simulation.counts import write_star_file
+from benchmarks.simulated.counts import write_star_file
 
 
 def transcripts_of(counts):

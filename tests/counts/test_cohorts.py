@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulated.counts import simulate_counts, write_star_file
 from oncostrata._support.errors import InputError
 from oncostrata.operations.new_patients import predict
 from oncostrata.orchestration.cli.options import open_study
 from oncostrata.resources.registry import Registry
-from oncostrata.simulation.counts import simulate_counts, write_star_file
 from oncostrata.simulation.trial import simulate_trial
 from tests.counts.files import transcripts_of, write, write_map
 from tests.platform.packs import assert_scores_as_predict

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulated.counts import write_star_file
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
 from oncostrata.assays.base import Raw, Request
@@ -15,7 +16,6 @@ from oncostrata.formats.counts.names import sample_name
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.counts.transcripts import read_transcript_genes
 from oncostrata.formats.matrix.reader import MatrixShape, read_matrix
-from oncostrata.simulation.counts import write_star_file
 from oncostrata.study.settings.data import DataSpec
 from tests.counts.files import write, write_map
 

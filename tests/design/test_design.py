@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.simulated.structures import structured_cohort
 from oncostrata import InputError, PrognosisModel, ResponseModel, TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.analysis_set import COINCIDES, Candidates, analysis_set
 from oncostrata.clinical.groupings import barcode_groupings, names_a_batch, names_a_patient
 from oncostrata.methods.outcomes import Design, Labels
-from oncostrata.simulation.structures import structured_cohort
 
 ESTIMATORS = {
     "prognosis": (lambda **keys: PrognosisModel(folds=3, **keys), ["time_years", "event"]),

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
+from benchmarks.simulated.counts import simulate_counts
 from oncostrata import InputError
-from oncostrata.simulation.counts import simulate_counts
 from tests.platform.studies import QUICK, QUICK_TWO_STAGE, cli, current, editing, report, table, update, write_cohort
 from tests.regression import cohorts
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulated.copies import with_copies
 from oncostrata._support.errors import InputError, refuse
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.treatment_benefit import analysis as benefit
@@ -19,7 +20,6 @@ from oncostrata.orchestration.cli.options import open_study
 from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
-from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.gastric import write_gastric_cohort
 from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import simulate_trial

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulated.copies import with_copies
 from oncostrata.analyses.patients import copies
 from oncostrata.methods.quality import find_duplicates
 from oncostrata.methods.quality.repeats import repeated_patients
-from oncostrata.simulation.copies import with_copies
 from oncostrata.simulation.trial import simulate_trial
 
 

@@ -11,7 +11,7 @@ from oncostrata.analyses.base import CohortData
 from oncostrata.analyses.outcomes import modelled
 from oncostrata.methods.covariates import Covariate
 from oncostrata.methods.learners import Coexpression, Learner, Penalised
-from oncostrata.methods.measures import Interval
+from oncostrata.methods.measures.discrimination import Interval
 from oncostrata.methods.outcomes import Outcome
 
 Kinds = Callable[[pd.DataFrame], Mapping[str, pd.Series]]

@@ -14,7 +14,9 @@ from oncostrata.analyses.regression.verdict import Metric, effect_metric, featur
 from oncostrata.analyses.signatures.comparison import with_comparison
 from oncostrata.evaluation.discovery import StoredDiscovery
 from oncostrata.methods.linear_model import LinearModel
-from oncostrata.methods.measures import CalibrationGroups, DecisionCurve, calibration_slope
+from oncostrata.methods.measures import calibration_slope
+from oncostrata.methods.measures.calibration import CalibrationGroups
+from oncostrata.methods.measures.decision_curve import DecisionCurve
 from oncostrata.methods.outcomes import Outcome
 
 

@@ -12,7 +12,7 @@ from oncostrata.analyses.regression.training import Training
 from oncostrata.evaluation.linear import LinearScheme
 from oncostrata.methods.learners import CovariatesAlone
 from oncostrata.methods.linear_model import LinearModel
-from oncostrata.methods.penalised import PenalisedFit
+from oncostrata.methods.penalised.fit import PenalisedFit
 
 
 def fit(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) -> tuple[Locked, Tables]:

@@ -1,0 +1,1 @@
+"""Simulated data that only the benchmarks and the tests need."""
