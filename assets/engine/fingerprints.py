@@ -1,26 +1,33 @@
 """Which settings each asset records, and which of those count. A change in one that counts makes it stale.
 
+Each setting names its assets itself, with `Affects`.
 What is recorded stays as released, since models' versions are digests of it.
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
+from oncostrata._support.settings import keys_affecting, keys_marked
 from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, validators
 from oncostrata.methods.signature_spec import signature_of
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.gdc_files import follow_up_name
+from oncostrata.study.settings.clinical import READS_SHEET, ClinicalSpec, EventSpec
+from oncostrata.study.settings.data import NAMES_GENES, NOT_IN_MODELS, DataSpec
 
 REVISIONS = "revisions"
 """The key under which a manifest's settings list the revisions that it was computed with."""
 FILE_LIST = "list of files"
 
-MATRIX_SHAPE = {"samples_in", "feature_column", "annotation_columns", "decimal", "worksheet"}
-_SHEET_READING = {"sample", "missing", "only", "decimal", "worksheet"}
-_ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": {"name"}}}
+_ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": keys_affecting(EventSpec, "validation_reports")}}
+
+
+def _data_settings(cohort: Cohort, asset: str, *, also: Iterable[str] = ()) -> dict[str, Any]:
+    return cohort.spec.data.model_dump(mode="json", include={*keys_affecting(DataSpec, asset), *also})
 
 
 def clinical_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
@@ -35,7 +42,7 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
         files = data_digest(cohort.data_names())
     except InputError:
         files = None
-    used: dict[str, Any] = {"data": {"kind", "test_dye", *MATRIX_SHAPE}, "clinical": True, "exclude": True}
+    used: dict[str, Any] = {"data": keys_affecting(DataSpec, "sample_list"), "clinical": True, "exclude": True}
     if cohort.spec.data.sheet:
         used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
     recorded = cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED)
@@ -46,12 +53,11 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
 
 
 def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    assay = cohort.spec.data.assay
-    own_keys = {*assay.keys.model_fields, *assay.layout_keys} - set(assay.fitting_keys)
     data = cohort.spec.data
-    recorded = data.model_dump(mode="json", include={"kind", "layout", "scale", *MATRIX_SHAPE, *own_keys})
+    own_keys = {*keys_affecting(data.assay.keys, "raw_intensities", or_unmarked=True), *data.assay.layout_keys}
+    recorded = _data_settings(cohort, "raw_intensities", also=own_keys)
     if data.sheet:
-        recorded["sheet"] = data.sheet.clinical.model_dump(mode="json", include=_SHEET_READING)
+        recorded["sheet"] = data.sheet.clinical.model_dump(mode="json", include=keys_marked(ClinicalSpec, READS_SHEET))
         # One level further in, where the order counts: the markers' is that of the features.
         recorded["sheet"]["declared"] = data.model_dump(mode="json", include=own_keys)
     return recorded | ({"clinical columns": sorted(data.clinical_columns)} if data.clinical_columns else {})
@@ -65,14 +71,12 @@ def reference_cohort(study: Study, cohort: Cohort) -> Cohort:
 
 def reference_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     owner = reference_cohort(study, cohort)
-    used = {"kind", "max_missing", "neighbours"}.union(*(assay.fitting_keys for assay in plugins.ASSAYS.values()))
-    return owner.spec.data.model_dump(mode="json", include=used | _gene_keys(owner)) | {
-        "cohorts": own_and_joint(study, owner)
-    }
+    recorded = _data_settings(owner, "normalization_reference", also=_gene_keys(owner))
+    return recorded | {"cohorts": own_and_joint(study, owner)}
 
 
 def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    own = cohort.spec.data.model_dump(mode="json", include={"replicates", "shared_with"})
+    own = _data_settings(cohort, "normalized_matrix")
     # Whether a cohort's ids or its genes are compared with these depends on its kind.
     own |= {f"kind of {name}": study.cohort(name).spec.data.kind for name in cohort.spec.data.shared_with}
     training = study.cohort(cohort.training).spec.data
@@ -82,12 +86,11 @@ def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
 
 
 def feature_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    own = cohort.spec.data.model_dump(mode="json", include={"max_missing", *_gene_keys(cohort)})
-    return reading_settings(study, cohort) | own
+    return reading_settings(study, cohort) | _data_settings(cohort, "measured_features", also=_gene_keys(cohort))
 
 
 def _gene_keys(cohort: Cohort) -> set[str]:
-    return {"features", "annotation", "gene_names"} if cohort.spec.data.features == "genes" else set()
+    return keys_marked(DataSpec, NAMES_GENES) if cohort.spec.data.features == "genes" else set()
 
 
 def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
@@ -102,7 +105,7 @@ def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
         }
         if not analyses:
             return {}
-        data = cohort.spec.data.model_dump(mode="json", include={"measures", "outliers", "align", "replicates"})
+        data = _data_settings(cohort, "filtered_features")
         role = cohort.spec.model_dump(include={"design", "validates"})
         return analyses | data | role | {"seed": study.settings.seed}
 
@@ -122,14 +125,13 @@ def filter_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
 
 def model_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     # A model carries the codings and the way files are read, to score new patients with.
-    ignored: dict[str, Any] = {"data": {"files", "file", "annotation", "gene_names", "replicates"}}
+    ignored: dict[str, Any] = {"data": keys_marked(DataSpec, NOT_IN_MODELS)}
     carried = cohort.spec.model_dump(mode="json", include={"data", "clinical"}, exclude=ignored | _ONLY_REPORTED)
     return analysis_settings()(study, cohort) | (carried if cohort.spec.train else {})
 
 
 def scoring_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    limits = cohort.spec.data.model_dump(mode="json", include={"max_imputed", "min_coverage"})
-    return analysis_settings()(study, cohort) | limits
+    return analysis_settings()(study, cohort) | _data_settings(cohort, "predictions")
 
 
 def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
@@ -141,7 +143,8 @@ def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
 
 
 def report_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    shown: dict[str, Any] = {"description": True, "simulated": True, "clinical": True, "data": {"annotation"}}
+    shown: dict[str, Any] = dict.fromkeys(("description", "simulated", "clinical"), True)
+    shown["data"] = keys_affecting(DataSpec, "validation_reports")
     trainer = study.cohort(cohort.training).spec
     return (
         analysis_settings(permutations=True)(study, cohort)
@@ -158,7 +161,9 @@ def changed_settings(asset: str, before: dict[str, Any], now: dict[str, Any]) ->
 
 def _counted(asset: str, key: str, value: Any) -> str:
     if isinstance(value, dict):
-        spec = plugins.ANALYSES.get(key)
-        value = {name: value[name] for name in sorted(value) if not spec or spec.counts_for(asset, name)}
+        ignored: set[str] = set()
+        if spec := plugins.ANALYSES.get(key):
+            ignored = set(spec.settings.model_fields) - keys_affecting(spec.settings, asset, or_unmarked=True)
+        value = {name: value[name] for name in sorted(value) if name not in ignored}
     # As text, because further in the order counts: a covariate's first level is its reference.
     return json.dumps(value)

@@ -1,25 +1,48 @@
 """What all settings are made of: frozen pydantic models that refuse unknown keys."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic.fields import FieldInfo
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
 
-def added(earlier: Any, **constraints: Any) -> Any:
-    """A field that a release adds, with the value that gives the earlier behaviour as its default.
+def added(default: Any, **constraints: Any) -> Any:
+    """A field that a release adds. Its default is the value that gives the behaviour from before that release.
 
     While it has that value it is left out of manifests and of models' versions, so it makes nothing stale.
     """
-    return Field(default=earlier, exclude_if=lambda value: value == earlier, **constraints)
+    return Field(default=default, exclude_if=lambda value: value == default, **constraints)
 
 
-def replace_fields(model: type[Settings], fields: Mapping[str, FieldInfo]) -> None:
-    """Give a model the keys of the registered plug-ins. The class stays the same, for those who imported it."""
-    model.__pydantic_fields__ = dict(fields)
-    model.model_rebuild(force=True)
+class Affects:
+    """Names the assets that a setting changes, as in ``alpha: Annotated[float, Affects("validation_reports")]``.
+
+    A change of the setting makes these assets stale, and through them the assets that read them. Without this
+    marker, a setting of an analysis changes all of that analysis's assets, and one of an assay ``raw_intensities``.
+    """
+
+    def __init__(self, *assets: str) -> None:
+        self.assets = assets
+
+
+NORMALISATION = Affects("normalization_reference")
+VERDICT_ONLY = Affects("cross_validation", "validation_reports")
+REPORT_ONLY = Affects("validation_reports")
+
+
+def keys_affecting(model: type[Settings], asset: str, *, or_unmarked: bool = False) -> set[str]:
+    """The fields whose `Affects` names this asset and, with ``or_unmarked``, those that have no `Affects`."""
+    keys = set()
+    for key, field in model.model_fields.items():
+        assets = [name for marker in field.metadata if isinstance(marker, Affects) for name in marker.assets]
+        if asset in assets or (or_unmarked and not assets):
+            keys.add(key)
+    return keys
+
+
+def keys_marked(model: type[Settings], marker: str) -> set[str]:
+    """The fields that have this marker in their ``Annotated`` type."""
+    return {key for key, field in model.model_fields.items() if marker in field.metadata}

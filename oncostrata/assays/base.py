@@ -13,7 +13,7 @@ from oncostrata.formats.matrix.columns import InSheet
 from oncostrata.formats.tables.parquet import ParquetFile, Table
 from oncostrata.methods.covariates import Covariate
 from oncostrata.study import plugins
-from oncostrata.study.settings.cohort import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 Reference = Mapping[str, pd.DataFrame]
 MARKER_RANGES = "marker_ranges"

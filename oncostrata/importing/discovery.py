@@ -22,9 +22,11 @@ from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
 from oncostrata.study.settings.data import DataSpec
 
-SCANNER_KINDS: dict[str, str] = {}
+SCANNER_KINDS = {role: kind for kind, spec in plugins.ASSAYS.items() for role in spec.discovery.roles}
 """The kind of assay for each role of a file that holds one sample."""
-LAYOUT_ROLES: dict[str, str] = {}
+LAYOUT_ROLES = {
+    role: layout for spec in plugins.ASSAYS.values() for role, layout in spec.discovery.roles.items() if layout
+}
 """For those that need one, the role of their layout."""
 
 _MOST_FILES = 50_000
@@ -42,17 +44,6 @@ _ROLES_BY_NAME = {
 }
 _PORTAL_NAME = re.compile(r"[^.]*|.*\.(gene_sums\..*|md)", re.IGNORECASE)
 """Xena's tables have no ending, and recount3's have their own."""
-
-
-def _adopt_assays() -> None:
-    SCANNER_KINDS.clear()
-    LAYOUT_ROLES.clear()
-    for kind, spec in plugins.ASSAYS.items():
-        SCANNER_KINDS.update(dict.fromkeys(spec.discovery.roles, kind))
-        LAYOUT_ROLES.update({role: layout for role, layout in spec.discovery.roles.items() if layout})
-
-
-plugins.observe(_adopt_assays)
 
 
 @dataclass

@@ -19,7 +19,8 @@ from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.samples.new_samples import list_new_samples, with_covariates
 from oncostrata.samples.sheet_patients import for_new_patients, list_new_patients
 from oncostrata.study import plugins
-from oncostrata.study.settings.cohort import CohortFile, DataSpec
+from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.data import DataSpec
 
 NO_SCORE = "no score, since"
 """How the ``quality`` column introduces the reason for withholding one."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.errors import InputError, refuse
+from oncostrata._support.settings import keys_affecting
 from oncostrata.assays.base import Raw, assay
 from oncostrata.assets.normalization_reference import reference_names
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
@@ -133,7 +134,8 @@ def _validator_pipeline(study: Study, store: Store, name: str, model: LockedMode
     reference, data, read_raw = dict(trained.reference), cohort.spec.data, matrix
     # The cohort file may have changed since, and its reference is the one that the validation used.
     if ("normalization_reference", name) not in {(read.asset, read.cohort) for read in matrix.manifest.inputs}:
-        data = data.model_copy(update=trained.spec.data.model_dump(include=set(data.assay.fitting_keys)))
+        fitting = keys_affecting(data.assay.keys, "normalization_reference")
+        data = data.model_copy(update=trained.spec.data.model_dump(include=fitting))
     else:
         read_raw = fitted = store.upstream(matrix, "normalization_reference")
         reference = {table: fitted.table(table) for table in reference_names(fitted.manifest.tables)}

@@ -13,7 +13,9 @@ from oncostrata.clinical.matching import Array, match_names
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
 from oncostrata.samples.listing import DYES, arrays_in
-from oncostrata.study.settings.cohort import ClinicalSpec, CohortFile, DyeColumn
+from oncostrata.study.settings.clinical import ClinicalSpec
+from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.data import DyeColumn
 
 
 def list_new_samples(

@@ -10,8 +10,8 @@ from oncostrata.assays.base import sheet_assay
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.samples.same_patients import same_patients, same_rows
 from oncostrata.study.folder import Cohort
-from oncostrata.study.settings.clinical import DESIGN_COLUMNS
-from oncostrata.study.settings.cohort import ClinicalSpec, CohortFile
+from oncostrata.study.settings.clinical import DESIGN_COLUMNS, ClinicalSpec
+from oncostrata.study.settings.cohort import CohortFile
 from oncostrata.study.settings.data import DataSpec, SheetSource
 
 

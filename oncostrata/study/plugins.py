@@ -1,14 +1,15 @@
 """The assays and analyses that there are. Each is one folder, and one line here.
 
-Another package adds its own through the entry point group ``oncostrata.plugins``; a program can call `register`.
+Another package adds its own through the entry point group ``oncostrata.plugins``. They are all known once this
+module is imported, so the cohort file's keys and the asset graph are built once, and are the same in every process.
 """
 
-from collections.abc import Callable
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 
 from oncostrata.study.specs import AnalysisSpec, AssaySpec
 
+_GROUP = "oncostrata.plugins"
 _BUILT_IN = (
     "oncostrata.assays.affymetrix.spec:SPEC",
     "oncostrata.assays.two_colour.spec:SPEC",
@@ -21,12 +22,14 @@ _BUILT_IN = (
     "oncostrata.analyses.response.spec:SPEC",
 )
 
+# Loaded before the two lists exist, so that a declaration which needs them fails at once instead of seeing half.
+_SPECS = [resolve_name(path) for path in (*_BUILT_IN, *(each.value for each in entry_points(group=_GROUP)))]
+
 ASSAYS: dict[str, AssaySpec] = {}
 ANALYSES: dict[str, AnalysisSpec] = {}
-_observers: list[Callable[[], None]] = []
 
 
-def register(spec: AssaySpec | AnalysisSpec) -> None:
+def _register(spec: AssaySpec | AnalysisSpec) -> None:
     if isinstance(spec, AssaySpec):
         if spec.kind in ASSAYS:
             raise ValueError(f"There is already an assay of kind {spec.kind!r}")
@@ -36,27 +39,7 @@ def register(spec: AssaySpec | AnalysisSpec) -> None:
             if other.owns(spec.name) or spec.owns(other.name):
                 raise ValueError(f"The tables of {spec.name!r} could not be told from those of {other.name!r}")
         ANALYSES[spec.name] = spec
-    _changed()
 
 
-def unregister(spec: AssaySpec | AnalysisSpec) -> None:
-    if isinstance(spec, AssaySpec):
-        del ASSAYS[spec.kind]
-    else:
-        del ANALYSES[spec.name]
-    _changed()
-
-
-def observe(callback: Callable[[], None]) -> None:
-    """Call this now and after each registration."""
-    _observers.append(callback)
-    callback()
-
-
-def _changed() -> None:
-    for callback in _observers:
-        callback()
-
-
-for _path in (*_BUILT_IN, *(entry.value for entry in entry_points(group="oncostrata.plugins"))):
-    register(resolve_name(_path))
+for _spec in _SPECS:
+    _register(_spec)

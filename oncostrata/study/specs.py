@@ -22,7 +22,10 @@ class Revision:
 
 
 class AssayKeys(Settings):
-    """The keys under ``data`` that belong to one assay alone. Each has a default."""
+    """The keys under ``data`` that belong to one assay alone. Each has a default.
+
+    A key changes how the files are read, unless it is marked ``NORMALISATION`` (see `oncostrata._support.settings`).
+    """
 
     @classmethod
     def of(cls, data: Settings) -> Self:
@@ -62,8 +65,6 @@ class AssaySpec:
     optional: tuple[str, ...] = ()
     """The shared keys that it takes besides. A key that no assay lists is for all."""
     keys: type[AssayKeys] = AssayKeys
-    fitting_keys: tuple[str, ...] = ()
-    """Those of its own keys that change the normalisation; the others change the reading."""
     layout_keys: tuple[str, ...] = ("layout",)
     """The keys that may name the file which says what the rows are. The first that is set reaches it as the layout."""
     unit: str = "array"
@@ -122,8 +123,6 @@ class AnalysisSpec:
     report: str
     needs_design: bool = False
     uses_covariates: bool = False
-    only_for: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each setting that does not change the fit, the assets that it does change."""
     steps: tuple[OwnStep, ...] = ()
     prefixes_columns: bool = True
     """Whether its columns in `predict` start with its name."""
@@ -141,6 +140,3 @@ class AnalysisSpec:
 
     def owns(self, table: str) -> bool:
         return f"{table}_".startswith(f"{self.name}_")
-
-    def counts_for(self, asset: str, setting: str) -> bool:
-        return asset in self.only_for.get(setting, (asset,))

@@ -240,7 +240,7 @@ def test_loading_a_study_imports_no_numerical_library():
 
 def test_the_published_schema_is_current():
     published = json.loads((DOCS / "cohort.schema.json").read_text())
-    assert published == json_schema(), "Run: python -m oncostrata.study.settings.cohort > docs/cohort.schema.json"
+    assert published == json_schema(), "Run: oncostrata check --schema > docs/cohort.schema.json"
 
 
 def test_the_manual_has_every_key():

@@ -1,7 +1,6 @@
 """An assay and an analysis that the product does not know: JSON files of readings, and a difference of class means."""
 
 import json
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,18 +8,13 @@ from markupsafe import Markup
 from scipy.stats import mannwhitneyu
 
 from oncostrata._support.errors import Problem
-from oncostrata._support.settings import Settings
 from oncostrata.analyses.base import Evaluation, complete_cases, metrics_table
 from oncostrata.assays.base import Inspection, Normalized
 from oncostrata.evaluation.nested import Fold, cross_validate, refitted_test
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.formats.tables.parquet import matrix_table, write_parquet
 from oncostrata.reports.kit import Sections, table_html
-from oncostrata.study.specs import AnalysisSpec, AssayKeys, AssaySpec
-
-
-class MeterKeys(AssayKeys):
-    centre: Literal["mean", "median"] = "mean"
+from tests.plugins.toy_specs import MeterKeys
 
 
 class Meter:
@@ -48,10 +42,6 @@ class Meter:
 
     def describe(self, spec):
         return "Each sample was moved to the training level."
-
-
-class ContrastSettings(Settings):
-    permutations: int = 19
 
 
 def _difference(values, labels):
@@ -117,19 +107,3 @@ class Contrast:
 
 
 METER, CONTRAST = Meter(), Contrast()
-ASSAY = AssaySpec(
-    kind="meter",
-    title="a toy meter",
-    module="tests.plugins.toy:METER",
-    required={"files": "*.json"},
-    keys=MeterKeys,
-    fitting_keys=("centre",),
-)
-ANALYSIS = AnalysisSpec(
-    name="contrast",
-    title="Toy contrast",
-    summary="A difference of means.",
-    settings=ContrastSettings,
-    needs=("label",),
-    **dict.fromkeys(("analysis", "scoring", "report"), "tests.plugins.toy:CONTRAST"),
-)

@@ -1,16 +1,19 @@
 """The declaration of ``train.prognosis``."""
 
+from typing import Annotated
+
 from pydantic import Field
 
+from oncostrata._support.settings import REPORT_ONLY
 from oncostrata.analyses.regression.cost import regression_cost
-from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, ONLY_FOR, RegressionSettings
+from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, RegressionSettings
 from oncostrata.methods.signature_spec import signature_files
 from oncostrata.study.durations import Rate
 from oncostrata.study.specs import AnalysisSpec
 
 
 class PrognosisSettings(RegressionSettings):
-    horizon_years: float = Field(default=5.0, gt=0)
+    horizon_years: Annotated[float, REPORT_ONLY] = Field(default=5.0, gt=0)
     """The time at which predicted risks are judged, if a tenth of the patients are followed that long."""
 
 
@@ -25,7 +28,6 @@ SPEC = AnalysisSpec(
     report=f"{__package__}.report",
     uses_covariates=True,
     files=signature_files,
-    only_for={**ONLY_FOR, "horizon_years": ("validation_reports",)},
     imputed_unremarked=IMPUTED_UNREMARKED,
     example=lambda found: EXAMPLE,
     cost=regression_cost(lasso_path=Rate(0.055, 1.4, 0.8)),

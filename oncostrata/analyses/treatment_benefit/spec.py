@@ -21,8 +21,6 @@ def _example(found: Any) -> Iterator[str]:
     yield f"or {{learner: lasso{folds}}}, the paper's, which finds less and is slower"
 
 
-_VERDICT = ("cross_validation", "validation_reports")
-
 SPEC = AnalysisSpec(
     name="treatment_benefit",
     title="Treatment benefit",
@@ -34,10 +32,6 @@ SPEC = AnalysisSpec(
     report=f"{__package__}.report",
     needs_design=True,
     uses_covariates=True,
-    only_for={
-        **dict.fromkeys(("outer_folds", "inner_folds", "fold_draws", "permutations"), _VERDICT),
-        **dict.fromkeys(("alpha", "smallest_effect", "horizon_years", "min_at_risk"), ("validation_reports",)),
-    },
     prefixes_columns=False,
     example=_example,
     cost=COST,

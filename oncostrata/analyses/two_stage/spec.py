@@ -14,8 +14,6 @@ def _warnings(cohort_file: Any) -> Iterator[str]:
         yield "The matrix is taken as expression. If it is CGH, add `measures: copy_number`."
 
 
-_VERDICT = ("cross_validation", "validation_reports")
-
 SPEC = AnalysisSpec(
     name="two_stage",
     title="Two-stage classifier",
@@ -25,10 +23,6 @@ SPEC = AnalysisSpec(
     analysis=f"{__package__}.analysis",
     scoring=f"{__package__}.scoring",
     report=f"{__package__}.report",
-    only_for={
-        **dict.fromkeys(("folds", "permutations", "auc_pairs", "sweep_steps", "lasso_folds"), _VERDICT),
-        **dict.fromkeys(("alpha", "smallest_effect"), ("validation_reports",)),
-    },
     steps=(
         OwnStep(
             "gas_factors",

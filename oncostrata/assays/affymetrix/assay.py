@@ -16,7 +16,7 @@ from oncostrata.assays.parts import read_in_parts, read_part
 from oncostrata.formats.affymetrix import Layout, check_arrays, read_layout, read_probes
 from oncostrata.formats.tables.parquet import ParquetFile, Table
 from oncostrata.methods.rma import RmaReference, apply_rma, fit_rma
-from oncostrata.study.settings.cohort import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 LAYOUT_TABLES = ("layout_chip", "layout_probe_sets", "layout_probes")
 

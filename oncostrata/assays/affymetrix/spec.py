@@ -1,12 +1,13 @@
 """The declaration of ``kind: affymetrix``."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from oncostrata._support.settings import NORMALISATION
 from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery
 
 
 class AffymetrixKeys(AssayKeys):
-    normalization: Literal["frozen", "joint"] = "frozen"
+    normalization: Annotated[Literal["frozen", "joint"], NORMALISATION] = "frozen"
     """Whether RMA is fitted on the training cohort alone, or together with the cohorts that validate it."""
 
 
@@ -16,7 +17,6 @@ SPEC = AssaySpec(
     module="oncostrata.assays.affymetrix.assay",
     required={"files": "cel/*.CEL.gz", "layout": "HG-U133A.CDF.gz"},
     keys=AffymetrixKeys,
-    fitting_keys=("normalization",),
     recorded_by_all=True,
     fits_jointly=lambda data: data.normalization == "joint",
     discovery=Discovery(

@@ -19,7 +19,7 @@ from oncostrata.formats.matrix.columns import InSheet
 from oncostrata.formats.matrix.reader import matrix_samples, read_matrix
 from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
 from oncostrata.methods.imputation import Imputation, apply_imputation, fit_imputation
-from oncostrata.study.settings.cohort import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 UNMEASURED_FROM = 5
 """From this many samples on, a feature without any value was not measured: it is lacking, and is not imputed."""

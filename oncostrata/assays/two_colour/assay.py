@@ -19,7 +19,7 @@ from oncostrata.formats.two_colour import check_scans, read_scan, require_same_p
 from oncostrata.formats.two_colour.print_run import printed_ids
 from oncostrata.methods.imputation import Imputation, apply_imputation, fit_imputation
 from oncostrata.methods.loess import array_quality, normalize_array
-from oncostrata.study.settings.cohort import DataSpec
+from oncostrata.study.settings.data import DataSpec
 
 POSITION = ["block", "row", "column", "id"]
 MA_PLOT_ARRAYS = 4

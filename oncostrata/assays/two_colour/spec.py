@@ -1,14 +1,17 @@
 """The declaration of ``kind: two_colour``."""
 
+from typing import Annotated
+
 from pydantic import Field
 
+from oncostrata._support.settings import NORMALISATION
 from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery, Revision
 
 
 class TwoColourKeys(AssayKeys):
-    loess_span: float = Field(default=0.3, gt=0, le=1)
+    loess_span: Annotated[float, NORMALISATION] = Field(default=0.3, gt=0, le=1)
     """The share of a block's spots in each local fit."""
-    loess_iterations: int = Field(default=4, ge=1, le=100)
+    loess_iterations: Annotated[int, NORMALISATION] = Field(default=4, ge=1, le=100)
     """Iterations of the robust loess fit."""
 
 
@@ -19,7 +22,6 @@ SPEC = AssaySpec(
     required={"files": "scans/*.gpr", "test_dye": "Cy5"},
     optional=("layout", "max_missing", "neighbours"),
     keys=TwoColourKeys,
-    fitting_keys=("loess_span", "loess_iterations"),
     recorded_by_all=True,
     measures="copy_number",
     discovery=Discovery(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from oncostrata._support.fields import Conflict, Section
-from oncostrata._support.settings import added
+from oncostrata._support.settings import REPORT_ONLY, VERDICT_ONLY, added
 from oncostrata.methods.signature_spec import SignatureSpec, learner_conflicts
 
 Variant = Literal["clinical_kept", "lasso", "clinical_only", "full_interaction"]
@@ -38,21 +38,21 @@ class TreatmentBenefitSettings(Section):
     """Cross-validation that chooses lambda: leave-one-out, or a number of folds."""
     threshold: Literal["zero", "median"] = "zero"
     """Treatment is recommended below this score: zero, or the training median."""
-    outer_folds: int = Field(default=5, ge=2)
+    outer_folds: Annotated[int, VERDICT_ONLY] = Field(default=5, ge=2)
     """The folds that give each training patient a held-out score."""
-    inner_folds: int = Field(default=5, ge=2)
+    inner_folds: Annotated[int, VERDICT_ONLY] = Field(default=5, ge=2)
     """The folds that choose lambda within each outer fold."""
-    fold_draws: int = Field(default=5, ge=1, le=1_000)
+    fold_draws: Annotated[int, VERDICT_ONLY] = Field(default=5, ge=1, le=1_000)
     """The draws of the outer folds over which the verdict's statistic is averaged."""
-    permutations: int = Field(default=99, ge=0, le=100_000)
+    permutations: Annotated[int, VERDICT_ONLY] = Field(default=99, ge=0, le=100_000)
     """The most repeats behind the lasso's p-value."""
-    alpha: float = Field(default=0.05, gt=0, le=0.5)
+    alpha: Annotated[float, REPORT_ONLY] = Field(default=0.05, gt=0, le=0.5)
     """The verdict is positive at a p-value of this or less."""
-    horizon_years: float = Field(default=5.0, gt=0)
+    horizon_years: Annotated[float, REPORT_ONLY] = Field(default=5.0, gt=0)
     """Restricted mean survival runs to this time at most."""
-    min_at_risk: float = Field(default=0.1, gt=0, lt=1)
+    min_at_risk: Annotated[float, REPORT_ONLY] = Field(default=0.1, gt=0, lt=1)
     """Restricted mean survival ends earlier if less than this share of the patients is at risk."""
-    smallest_effect: float = added(math.log(1.5), gt=0)
+    smallest_effect: Annotated[float, REPORT_ONLY] = added(math.log(1.5), gt=0)
     """The smallest interaction that matters, as a log ratio of hazard ratios per standard deviation of the score."""
     learner: LearnerName = added("lasso")
     """The paper's lasso, or `coexpression`, which borrows strength within groups of co-expressed genes."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from oncostrata._support.settings import Settings, added
+from oncostrata._support.settings import REPORT_ONLY, VERDICT_ONLY, Settings, added
 
 LEAVE_ONE_OUT_LIMIT = 400_000_000
 """With ``folds: auto``, the most patients x patients x genes for which each patient is a fold."""
@@ -45,19 +45,19 @@ class TwoStageSettings(Settings):
     """A term leaves the regression if its Wald test is above this."""
     threshold: float = Field(default=0.5, gt=0, lt=1)
     """A probability above this predicts the positive class."""
-    folds: Literal["auto", "loo"] | Annotated[int, Field(ge=2)] = "auto"
+    folds: Annotated[Literal["auto", "loo"] | Annotated[int, Field(ge=2)], VERDICT_ONLY] = "auto"
     """Leave-one-out, or a number of stratified folds; ``auto`` is leave-one-out except in very large cohorts."""
-    permutations: int = Field(default=99, ge=0)
+    permutations: Annotated[int, VERDICT_ONLY] = Field(default=99, ge=0)
     """The most repeats behind the verdict's p-value."""
-    alpha: float = Field(default=0.05, gt=0, lt=1)
+    alpha: Annotated[float, REPORT_ONLY] = Field(default=0.05, gt=0, lt=1)
     """The verdict is positive at a p-value up to this."""
-    auc_pairs: int = Field(default=200, ge=0)
+    auc_pairs: Annotated[int, VERDICT_ONLY] = Field(default=200, ge=0)
     """The most pairs of patients that are left out for the AUC."""
-    sweep_steps: int = Field(default=2, ge=0, le=20)
+    sweep_steps: Annotated[int, VERDICT_ONLY] = Field(default=2, ge=0, le=20)
     """How many patients the report moves the cut-off each way."""
-    lasso_folds: int = Field(default=5, ge=2)
+    lasso_folds: Annotated[int, VERDICT_ONLY] = Field(default=5, ge=2)
     """Inner folds that tune the lasso comparator."""
-    smallest_effect: float = added(math.log(1.5), gt=0)
+    smallest_effect: Annotated[float, REPORT_ONLY] = added(math.log(1.5), gt=0)
     """The smallest effect that matters, as a log odds ratio per standard deviation of the model's log odds."""
     alterations: Literal["auto", "pooled", "by_direction"] = added("auto")
     """Count a gene's gains and losses together, as the paper does, or apart; ``auto`` is apart for expression."""

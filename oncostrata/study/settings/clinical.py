@@ -18,7 +18,7 @@ from oncostrata._support.fields import (
     Text,
     shared_codes,
 )
-from oncostrata._support.settings import added
+from oncostrata._support.settings import REPORT_ONLY, added
 
 CODED_AS = {"time": "time_years", "event": "event", "treatment": "treated", "label": "label"}
 """The clinical table's column for each outcome that the cohort file can declare."""
@@ -30,6 +30,8 @@ RESERVED_NAMES = ("sample", *CODED_AS.values(), *DESIGN_COLUMNS)
 """The clinical table's own columns, which no covariate may be named."""
 
 UNNAMED_ENDPOINT = "survival"
+
+READS_SHEET = "Where the features are columns of the sheet, the key affects raw_intensities too."
 
 PRIMARY_TUMOURS = ("01", "03", "09")
 """TCGA's sample types of a primary cancer: solid, in the blood and in the bone marrow."""
@@ -95,7 +97,7 @@ class EventSpec(TwoClasses):
     """The codes of patients who had the event."""
     censored: Codes
     """The codes of patients who had not, when last seen."""
-    name: Name = added(UNNAMED_ENDPOINT)
+    name: Annotated[Name, REPORT_ONLY] = added(UNNAMED_ENDPOINT)
     """What reports call the time without the event, as within a sentence: `relapse-free survival`."""
 
 
@@ -157,7 +159,7 @@ class SampleSheetSpec(Section):
 class ClinicalSpec(Section):
     file: Name
     """The clinical sheet: CSV, TSV, Excel, Parquet or SDRF."""
-    sample: Text
+    sample: Annotated[Text, READS_SHEET]
     """The column of sample ids; "" for a first column without a name."""
     file_column: Name | None = None
     """A column that names each sample's scanner file, or its column in the matrix, where the ids do not."""
@@ -183,13 +185,13 @@ class ClinicalSpec(Section):
     """Whether TCGA's sites and plates, scan dates and sequencing depth become batches where they could mislead."""
     patient: Name | None = added(None)
     """The column of patients' ids, where some have several samples. The column of `sample` says that none has."""
-    missing: Names = ()
+    missing: Annotated[Names, READS_SHEET] = ()
     """Codes that mean a missing value, besides an empty cell, NA and #N/A."""
-    only: dict[Name, Codes] = Field(default_factory=dict)
+    only: Annotated[dict[Name, Codes], READS_SHEET] = Field(default_factory=dict)
     """Keep only the rows that have one of these values in each of these columns."""
-    decimal: Literal[".", ","] | None = None
+    decimal: Annotated[Literal[".", ","] | None, READS_SHEET] = None
     """The sheet's decimal mark; needed only when its values leave that open."""
-    worksheet: Name | None = None
+    worksheet: Annotated[Name | None, READS_SHEET] = None
     """The worksheet that holds the sheet, in an Excel file."""
 
     @property

@@ -1,30 +1,24 @@
-"""A cohort file, ``cohorts/<name>/cohort.yaml``.
+"""A cohort file, ``cohorts/<name>/cohort.yaml``."""
 
-``python -m oncostrata.study.settings.cohort > docs/cohort.schema.json`` publishes its schema for editors.
-"""
-
-import json
 import os
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
     SerializerFunctionWrapHandler,
     WithJsonSchema,
+    create_model,
     model_serializer,
     model_validator,
 )
-from pydantic.fields import FieldInfo
 
 from oncostrata._support.fields import LIST_SCHEMA, SCALAR_SCHEMA, Conflict, Name, Section
-from oncostrata._support.settings import Settings, replace_fields
+from oncostrata._support.settings import Settings
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.settings.data import DataSpec, DyeColumn, SheetSource
-
-__all__ = ["ClinicalSpec", "CohortFile", "DataSpec", "DyeColumn", "TrainSpec", "json_schema"]
 
 NO_REASON = "excluded in the cohort file"
 
@@ -44,6 +38,15 @@ class TrainSpec(Settings):
     def _omit_untrained(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
         # In YAML a bare key asks for the analysis, so a dump must not list the others as null.
         return {name: settings for name, settings in serialize(self).items() if settings is not None}
+
+
+if not TYPE_CHECKING:
+    # A type checker sees the methods above. The class in use also has the keys.
+    _keys = {
+        name: (spec.settings | None, Field(default=None, description=f"{spec.summary} With no value, the defaults."))
+        for name, spec in plugins.ANALYSES.items()
+    }
+    TrainSpec = create_model("TrainSpec", __base__=TrainSpec, __doc__=TrainSpec.__doc__, **_keys)
 
 
 def _with_reasons(excluded: Any) -> Any:
@@ -136,25 +139,7 @@ class CohortFile(Section):
                 )
 
 
-def _adopt_analyses() -> None:
-    fields = {}
-    for name, spec in plugins.ANALYSES.items():
-        optional: Any = spec.settings | None
-        fields[name] = FieldInfo(
-            annotation=optional, default=None, description=f"{spec.summary} With no value, the defaults."
-        )
-    replace_fields(TrainSpec, fields)
-    CohortFile.model_rebuild(force=True)
-
-
-plugins.observe(_adopt_analyses)
-
-
 def json_schema() -> dict[str, Any]:
     """The cohort file's JSON schema, with which an editor completes and checks keys."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | CohortFile.model_json_schema() | {"title": "Oncostrata cohort file"}
-
-
-if __name__ == "__main__":
-    print(json.dumps(json_schema(), indent=2))

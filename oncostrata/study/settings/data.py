@@ -5,18 +5,23 @@ These are the keys that assays share. Each assay adds its own, and says which of
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, SerializerFunctionWrapHandler, model_serializer, model_validator
-from pydantic.fields import FieldInfo
+from pydantic import Field, PrivateAttr, SerializerFunctionWrapHandler, create_model, model_serializer, model_validator
 
 from oncostrata._support.fields import Conflict, Name, Names, Section
-from oncostrata._support.settings import Settings, added, replace_fields
+from oncostrata._support.settings import NORMALISATION, REPORT_ONLY, Affects, Settings, added
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec
-from oncostrata.study.specs import AssaySpec
+from oncostrata.study.specs import AssayKeys, AssaySpec
 
 Dye = Literal["Cy5", "Cy3"]
+
+NAMES_GENES = "With `features: genes`, the key affects measured_features and normalization_reference."
+NOT_IN_MODELS = "The key describes this cohort's own files or samples, so a locked model does not depend on it."
+_TABLE_SHAPE = Affects("sample_list", "raw_intensities")
+_ANALYSES = Affects("filtered_features")
+"""The first asset of the analyses. The later ones record the same keys."""
 
 
 class DyeColumn(Settings):
@@ -35,49 +40,51 @@ class SheetSource:
 
 class DataSpec(Section):
     kind: str
-    files: Names = ()
+    files: Annotated[Names, NOT_IN_MODELS] = ()
     """A file for each sample: a glob or a list of them. A sample's id is the file name less .gz and one extension."""
-    file: Name | None = None
+    file: Annotated[Name | None, NOT_IN_MODELS] = None
     """The ready matrix, or the table of counts."""
-    layout: Name | None = None
+    layout: Annotated[Name | None, Affects("raw_intensities")] = None
     """A CDF, probe table or Bioconductor cdf package for CEL files; a GAL for Spot files."""
-    annotation: Name | None = None
+    annotation: Annotated[Name | None, NAMES_GENES, REPORT_ONLY, NOT_IN_MODELS] = None
     """A table of each feature's gene symbol, such as GEO's platform file: for the reports and `features: genes`."""
-    features: Literal["ids", "genes"] = added("ids")
+    features: Annotated[Literal["ids", "genes"], NAMES_GENES] = added("ids")
     """With `genes`, one feature stands for each gene and takes its name, so that a model can cross platforms."""
-    gene_names: Name | None = added(None)
+    gene_names: Annotated[Name | None, NAMES_GENES, NOT_IN_MODELS] = added(None)
     """HGNC's or NCBI's table of genes, which turns aliases and Entrez and Ensembl ids into approved symbols."""
-    shared_with: Names = added(())
+    shared_with: Annotated[Names, Affects("normalized_matrix")] = added(())
     """Cohorts that must measure a feature too, for this one to train on it."""
-    min_coverage: float = added(1.0, gt=0, le=1)
+    min_coverage: Annotated[float, Affects("predictions")] = added(1.0, gt=0, le=1)
     """The share of a model's weight that must be measured. Absent features stand at their training mean."""
-    measures: Literal["expression", "copy_number"] = "expression"
+    measures: Annotated[Literal["expression", "copy_number"], _ANALYSES] = "expression"
     """What the values are. The default depends on the kind."""
-    test_dye: Dye | DyeColumn | None = None
+    test_dye: Annotated[Dye | DyeColumn | None, Affects("sample_list")] = None
     """The dye of the test sample: one for the cohort, or a column of the sheet for dye swaps."""
-    align: Literal["none", "center", "scale"] = "none"
+    align: Annotated[Literal["none", "center", "scale"], _ANALYSES] = "none"
     """Whether a validation cohort's features take the training means (`center`), or the spreads too (`scale`)."""
-    outliers: Literal["report", "exclude"] = "report"
+    outliers: Annotated[Literal["report", "exclude"], _ANALYSES] = "report"
     """What happens to an array that the quality checks flag."""
-    replicates: tuple[Annotated[Names, Field(min_length=2)], ...] = ()
+    replicates: Annotated[
+        tuple[Annotated[Names, Field(min_length=2)], ...], Affects("normalized_matrix"), _ANALYSES, NOT_IN_MODELS
+    ] = ()
     """Groups of sample ids that are technical replicates, of which an analysis uses the first."""
-    max_missing: float = Field(default=0.2, ge=0, lt=1)
+    max_missing: Annotated[float, Affects("measured_features"), NORMALISATION] = Field(default=0.2, ge=0, lt=1)
     """A spot or row that is missing in more than this share of training arrays is dropped."""
-    neighbours: int = Field(default=10, ge=1)
+    neighbours: Annotated[int, NORMALISATION] = Field(default=10, ge=1)
     """How many nearest spots or rows impute a missing value."""
-    max_imputed: float = added(0.25, ge=0, le=1)
+    max_imputed: Annotated[float, Affects("predictions")] = added(0.25, ge=0, le=1)
     """A sample gets no score if more than this share of a model's weight lies on features imputed for it."""
-    scale: Literal["log2", "log10", "linear", "abundance"] = "log2"
+    scale: Annotated[Literal["log2", "log10", "linear", "abundance"], Affects("raw_intensities")] = "log2"
     """The scale of the matrix; its values are brought to log2. An abundance (TPM, FPKM or CPM) is log2(x + 1)."""
-    samples_in: Literal["columns", "rows"] = "columns"
+    samples_in: Annotated[Literal["columns", "rows"], _TABLE_SHAPE] = "columns"
     """Whether each sample of the matrix is a column or a row."""
-    feature_column: Name | None = None
+    feature_column: Annotated[Name | None, _TABLE_SHAPE] = None
     """The matrix column that holds the ids; by default the first."""
-    annotation_columns: Annotated[int, Field(ge=0)] | None = None
+    annotation_columns: Annotated[Annotated[int, Field(ge=0)] | None, _TABLE_SHAPE] = None
     """How many columns stand before the values, the ids among them; by default all up to the last text column."""
-    decimal: Literal[".", ","] | None = None
+    decimal: Annotated[Literal[".", ","] | None, _TABLE_SHAPE] = None
     """The matrix's decimal mark; needed only when its values leave that open."""
-    worksheet: Name | None = None
+    worksheet: Annotated[Name | None, _TABLE_SHAPE] = None
     """The worksheet that holds the matrix, in an Excel file."""
 
     _clinical_columns: tuple[str, ...] = PrivateAttr(default=())
@@ -165,14 +172,12 @@ class DataSpec(Section):
         yield from self.assay.conflicts(self)
 
 
-_SHARED = dict(DataSpec.model_fields)
-
-
-def _adopt_assays() -> None:
-    kinds: Any = Literal[tuple(plugins.ASSAYS)]
-    described = "; ".join(f"{kind}: {assay.title}" for kind, assay in plugins.ASSAYS.items())
-    own = {key: field for assay in plugins.ASSAYS.values() for key, field in assay.keys.model_fields.items()}
-    replace_fields(DataSpec, _SHARED | {"kind": FieldInfo(annotation=kinds, description=f"{described}.")} | own)
-
-
-plugins.observe(_adopt_assays)
+if not TYPE_CHECKING:
+    # A type checker sees the shared keys above. The class in use also has the kinds, and each assay's own keys.
+    _kinds = Field(description="; ".join(f"{kind}: {assay.title}" for kind, assay in plugins.ASSAYS.items()) + ".")
+    _own_keys = dict.fromkeys(assay.keys for assay in plugins.ASSAYS.values() if assay.keys is not AssayKeys)
+    DataSpec = create_model(
+        "DataSpec",
+        __base__=(*reversed(_own_keys), DataSpec),  # pydantic lists the last base's fields first
+        kind=Annotated[Literal[*plugins.ASSAYS], _kinds, Affects("sample_list", "raw_intensities"), NORMALISATION],
+    )

@@ -1,24 +1,28 @@
+"""Tests that need the toy installed. test_entry_points.py runs them in a process of their own."""
+
 import json
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from oncostrata.study import plugins
 from oncostrata.study.specs import Revision
-from tests.platform.studies import cli, copied, due, editing, report, table, update, without_pictures, write_cohort
-from tests.plugins import toy
+from tests.platform.studies import (
+    cli,
+    copied,
+    due,
+    editing,
+    manifests,
+    report,
+    states,
+    table,
+    update,
+    without_pictures,
+    write_cohort,
+)
+from tests.plugins import toy_specs
 from tests.released.surface import FORMAT_1
-
-
-@pytest.fixture
-def registered():
-    for spec in (toy.ASSAY, toy.ANALYSIS):
-        plugins.register(spec)
-    yield
-    for spec in (toy.ASSAY, toy.ANALYSIS):
-        plugins.unregister(spec)
 
 
 def write_readings(study, name, seed, **role):
@@ -34,7 +38,7 @@ def write_readings(study, name, seed, **role):
 
 
 @without_pictures()
-def test_a_toy_assay_and_analysis_go_from_files_to_an_audited_prediction(registered, tmp_path):
+def test_a_toy_assay_and_analysis_go_from_files_to_an_audited_prediction(tmp_path):
     write_readings(tmp_path, "first", 1, train={"contrast": None})
     second = write_readings(tmp_path, "second", 2, validates="first")
     assert "usable for contrast: 30" in cli(tmp_path, "check")
@@ -59,21 +63,17 @@ def test_a_toy_assay_and_analysis_go_from_files_to_an_audited_prediction(registe
     assert "'loess_span' is for kind two_colour, not meter" in cli(tmp_path, "check", status=1)
 
 
-def test_a_plug_in_and_its_revisions_leave_the_others_partitions_current(tmp_path, request):
+def test_a_plug_in_and_its_revisions_leave_the_others_partitions_current(tmp_path):
     study = copied(FORMAT_1, tmp_path / "study")
     before = due(study)
-    request.getfixturevalue("registered")
+    reasons = [state.reason for key, state in states(study).items() if key in manifests(study) and not state.current]
+    assert [reason for reason in reasons if "its code changed: " not in reason and "is stale" not in reason] == []
     write_readings(study, "toy", 1, train={"contrast": {}})
     update(study, "toy", until="fitted_models")
     assert {key for key in due(study) if key[1] != "toy"} == before
     stale = due(study)
-    plugins.ANALYSES["contrast"] = replace(toy.ANALYSIS, revisions=(Revision("fitted_models", "new", "it is better"),))
+    plugins.ANALYSES["contrast"] = replace(
+        toy_specs.ANALYSIS, revisions=(Revision("fitted_models", "new", "it is better"),)
+    )
     assert due(study) - stale == {("fitted_models", "toy")}
     assert "stale: its code changed: it is better" in cli(study, "status", "toy")
-
-
-def test_an_unregistered_kind_is_refused_and_a_clash_of_names_too(tmp_path):
-    write_readings(tmp_path, "first", 1)
-    assert "Found 'meter'" in cli(tmp_path, "check", status=1)
-    with pytest.raises(ValueError, match="could not be told from those of 'two_stage'"):
-        plugins.register(replace(toy.ANALYSIS, name="two_stage_again"))
