@@ -28,7 +28,7 @@ def clinical_table(step: Step) -> Result:
     counts = {name: int(patients[name].sum()) for name in ("event", "treated", "label") if name in patients}
     return Result(
         dict(tables),
-        figures={"patients": len(patients), "left out": len(tables["exclusions"]), **counts},
+        metadata={"patients": len(patients), "left out": len(tables["exclusions"]), **counts},
         attachments={SHEET: sheet},
     )
 

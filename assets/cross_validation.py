@@ -15,6 +15,6 @@ def cross_validation(step: Step) -> Result:
             announce(step, name, data)
             tables = analysis(name).cross_validate(data, settings)
         result.tables |= main_first(name, tables)
-        result.figures[f"{name}: patients"] = len(data.patients)
+        result.metadata[f"{name}: patients"] = len(data.patients)
         result.plot = result.plot or main_figure(name, "cross_validation", {}, tables)
     return result

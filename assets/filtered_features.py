@@ -18,8 +18,8 @@ def filtered_features(step: Step) -> Result:
             kept = tables[name]["feature"].isin(stored[f"{name}_signature"]["feature"])
             tables |= {name: tables[name].assign(kept=kept), **stored}
             if matches.warning:
-                result.figures["warnings"] = matches.warning
+                result.metadata["warnings"] = matches.warning
         result.tables |= main_first(name, tables)
-        result.figures[f"{name}: features kept"] = int(tables[name]["kept"].sum())
+        result.metadata[f"{name}: features kept"] = int(tables[name]["kept"].sum())
         result.plot = result.plot or main_figure(name, "filtered_features", {}, tables)
     return result

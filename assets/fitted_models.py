@@ -32,18 +32,18 @@ def fitted_models(step: Step) -> Result:
     for name, settings in step.cohort.spec.train.analyses.items():
         data = with_signature(step, name, inputs.cohort_data(step, name)[0])
         used.update(data.patients["sample"])
-        earlier = inputs.tables_of(name, step.stored(TRAINING_STEPS[:-1]))
+        upstream = inputs.tables_of(name, step.stored(TRAINING_STEPS[:-1]))
         if before and (tables := inputs.kept_tables(step, name)):
             locked[name] = before.analyses[name]
         else:
             inputs.announce(step, name, data)
-            locked[name], tables = analysis(name).fit(data, settings, earlier)
+            locked[name], tables = analysis(name).fit(data, settings, upstream)
         if plugins.ANALYSES[name].uses_covariates:
             files[f"reference/{COVARIATE_RANGES}.parquet"] = ranges = step.scratch / "ranges.parquet"
             covariate_ranges(data.patients, data.covariates).to_parquet(ranges)
         result.tables |= inputs.main_first(name, tables)
-        result.figures[f"{name}: features in the model"] = len(analysis(name).features(locked[name]))
-        result.plot = result.plot or inputs.main_figure(name, "fitted_models", earlier, tables)
+        result.metadata[f"{name}: features in the model"] = len(analysis(name).features(locked[name]))
+        result.plot = result.plot or inputs.main_figure(name, "fitted_models", upstream, tables)
     files |= _archived_sheet(step, used)
     record = ModelRecord(
         cohort=step.cohort.name,

@@ -92,13 +92,13 @@ def _declare(name: str, description: str, **fields: Any) -> Asset:
 def _own_steps() -> Iterator[Asset]:
     for spec in plugins.ANALYSES.values():
         for position, step in enumerate(spec.steps):
-            earlier = ["filtered_features", *(before.name for before in spec.steps[:position])]
+            upstream = ["filtered_features", *(before.name for before in spec.steps[:position])]
             yield _declare(
                 step.name,
                 step.description,
-                compute=deferred("oncostrata.assets.shared.own_steps:own_step", spec.name, step, earlier),
+                compute=deferred("oncostrata.assets.shared.own_steps:own_step", spec.name, step, upstream),
                 group="training",
-                reads=_PATIENT_DATA | dict.fromkeys(earlier, own),
+                reads=_PATIENT_DATA | dict.fromkeys(upstream, own),
                 settings=analysis_settings(spec.name),
                 exempt=trains(spec.name),
                 revisions=(_for_real_cohorts(step.name),),
@@ -167,7 +167,7 @@ _GRAPH = (
     ),
     _declare(
         "normalized_matrix",
-        "Log2 values, a row for each feature and a column for each sample, with each sample's quality figures.",
+        "Log2 values, a row for each feature and a column for each sample, with each sample's quality metrics.",
         group="preprocessing",
         reads={"raw_intensities": own, "normalization_reference": own_and_training, "measured_features": shared_with},
         settings=fingerprints.matrix_settings,
@@ -264,7 +264,7 @@ _GRAPH = (
             "predictions": own,
             "meta_analysis": own,
         },
-        watches=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
+        reads_if_filled=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
         settings=fingerprints.report_settings,
         checks={"no_batch_confounding": "The outcome does not lie mostly between batches, where it is no evidence."},
         checks_exempt=_has_sheet,

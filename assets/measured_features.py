@@ -16,7 +16,7 @@ def measured_features(step: Step) -> Result:
     data, samples = step.cohort.spec.data, step.input("sample_list").table("samples")
     step.source_files([*samples["file"].unique(), *filter(None, [data.layout_file]), *data.gene_files])
     features = _features(step.cohort, samples)
-    return Result({"features": features}, figures={"features": len(features)})
+    return Result({"features": features}, metadata={"features": len(features)})
 
 
 def feature_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:

@@ -40,12 +40,12 @@ def meta_analysis(step: Step) -> Result:
             "evidence": evidence_table(external),
             "awaited": pd.DataFrame({"cohort": awaited}, dtype=str),
         },
-        figures={"no result yet from": ", ".join(awaited)} if awaited else {},
+        metadata={"no result yet from": ", ".join(awaited)} if awaited else {},
         checks={"independent_validators": _independence(shared, len(views))},
         model_version=model.record.version,
     )
     for analysis, evidence in external.items():
-        result.figures[f"{analysis}{EXTERNAL}"] = evidence.sentence
+        result.metadata[f"{analysis}{EXTERNAL}"] = evidence.sentence
         result.plot = result.plot or evidence_plot(effects[effects["analysis"] == analysis], evidence)
     return result
 

@@ -30,11 +30,11 @@ def normalization_reference(step: Step) -> Result:
         results = [method.apply(raws[0], reference, spec, executor=step.executor)]
     tables = {**reference, **fit_choice(step, results[0].matrix)}
     for name, result in zip(cohorts, results, strict=True):
-        summaries = {"matrix": matrix_table(result.matrix), "figures": result.figures, **result.tables}
+        summaries = {"matrix": matrix_table(result.matrix), "figures": result.metrics, **result.tables}
         tables |= prefixed(summary_prefix(name), summaries)
     arrays = sum(result.matrix.shape[1] for result in results)
     mode = "joint" if spec.assay.fits_jointly(spec) else "frozen"
-    return Result(tables, figures={"arrays": arrays, "features": len(results[0].matrix), "mode": mode})
+    return Result(tables, metadata={"arrays": arrays, "features": len(results[0].matrix), "mode": mode})
 
 
 def _require_joint_cohorts(step: Step) -> None:

@@ -26,34 +26,34 @@ def normalized_matrix(step: Step) -> Result:
     profile = quality.fit_profile(matrix)
     if step.cohort.spec.data.sheet:
         return _of_markers(normalized, profile)
-    figures = normalized.figures.assign(distance=quality.distances(matrix, profile).to_numpy())
-    limits = quality.fit_limits(figures)
+    metrics = normalized.metrics.assign(distance=quality.distances(matrix, profile).to_numpy())
+    limits = quality.fit_limits(metrics)
     unit = step.cohort.spec.data.assay.unit
-    flags = quality.flag_arrays(figures, limits, unit=unit)
+    flags = quality.flag_arrays(metrics, limits, unit=unit)
     duplicates = quality.find_duplicates(matrix, hashes=file_hashes(step, step.cohort))
-    tables = {"quality": figures, "flags": flags, "duplicates": duplicates, "profile": profile, "limits": limits}
+    tables = {"quality": metrics, "flags": flags, "duplicates": duplicates, "profile": profile, "limits": limits}
     if step.cohort.spec.data.shared_with:
         # Last, so that the samples' quality is judged on all that was measured.
         matrix, gene_tables[SHARING] = shared_rows(step, matrix, gene_tables.get(GENE_CHOICE))
     return Result(
         {"matrix": matrix_table(matrix), **normalized.tables, **tables, **gene_tables},
-        figures={"features": len(matrix), "samples": matrix.shape[1], "flagged arrays": flags["sample"].nunique()},
+        metadata={"features": len(matrix), "samples": matrix.shape[1], "flagged arrays": flags["sample"].nunique()},
         checks={
             "array_quality": _quality(flags, limits, unit),
             "distinct_samples": _distinct(duplicates, step.cohort, matrix.shape[1]),
         },
-        plot=quality_figure(figures, flags),
+        plot=quality_figure(metrics, flags),
     )
 
 
 def _of_markers(normalized: Normalized, profile: pd.DataFrame) -> Result:
     """Two patients often have the same few markers, and one with a rare marker is no fault: nobody is flagged."""
-    matrix, figures = normalized.matrix, normalized.figures
-    limits = quality.fit_limits(figures)
-    empty = {"flags": quality.flag_arrays(figures, limits), "duplicates": quality.find_duplicates(matrix.iloc[:0])}
-    tables = {"quality": figures, **empty, "profile": profile, "limits": limits}
+    matrix, metrics = normalized.matrix, normalized.metrics
+    limits = quality.fit_limits(metrics)
+    empty = {"flags": quality.flag_arrays(metrics, limits), "duplicates": quality.find_duplicates(matrix.iloc[:0])}
+    tables = {"quality": metrics, **empty, "profile": profile, "limits": limits}
     return Result(
-        {"matrix": matrix_table(matrix), **tables}, figures={"features": len(matrix), "samples": len(figures)}
+        {"matrix": matrix_table(matrix), **tables}, metadata={"features": len(matrix), "samples": len(metrics)}
     )
 
 
@@ -80,8 +80,8 @@ def _normalized(step: Step) -> Normalized:
 def _quality(flags: pd.DataFrame, limits: pd.DataFrame, unit: str) -> CheckOutcome:
     if flags.empty and limits.loc[limits["figure"] == "distance", "upper"].isna().all():
         return not_tested(f"So few {unit}s cannot show which of them stands out.")
-    figures = flags.groupby("sample", sort=False)["figure"].agg(", ".join)
-    named = "; ".join(f"{sample} ({names})" for sample, names in figures.items())
+    failed = flags.groupby("sample", sort=False)["figure"].agg(", ".join)
+    named = "; ".join(f"{sample} ({names})" for sample, names in failed.items())
     return outcome(named and f"{unit.capitalize()}s that stand out: {named}.", f"No {unit} stands out.")
 
 

@@ -37,7 +37,7 @@ def predictions(step: Step) -> Result:
     )
     result.tables = {**scores.tables, **result.tables}
     for name, table in scores.tables.items():
-        result.figures[f"{name}: patients scored"] = len(table)
+        result.metadata[f"{name}: patients scored"] = len(table)
         if further_tables := getattr(scorer(name), "further_tables", None):
             result.tables |= further_tables(model.analyses[name], table)
         result.plot = result.plot or main_figure(name, "predictions", {}, {name: table})

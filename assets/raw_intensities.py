@@ -22,4 +22,4 @@ def raw_intensities(step: Step) -> Result:
     tables["files"] = samples[["sample", "file"]].assign(sha256=samples["file"].map(step.sources))
     tables["notes"] = pd.DataFrame({"note": notes})
     warnings = {"warnings": " ".join(notes)} if notes else {}
-    return Result(tables, figures={"arrays": len(samples), **warnings})
+    return Result(tables, metadata={"arrays": len(samples), **warnings})

@@ -25,7 +25,7 @@ def sample_list(step: Step) -> Result:
         step.watch.add(map(step.cohort.resolve, names))
         step.settings[FILE_LIST] = data_digest(names)
         tables = sample_tables(step.cohort)
-    return Result(tables, figures={"samples": len(tables["samples"]), "left out": len(tables["exclusions"])})
+    return Result(tables, metadata={"samples": len(tables["samples"]), "left out": len(tables["exclusions"])})
 
 
 def sample_tables(cohort: Cohort) -> dict[str, Any]:

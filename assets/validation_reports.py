@@ -54,13 +54,13 @@ def compile_report(step: Step, *, record: bool) -> Result:
 
 
 def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result: Result) -> list[AnalysisPart]:
-    """Each analysis's part of the report. Its tables and figures go into ``result``."""
+    """Each analysis's part of the report. Its tables and metadata go into ``result``."""
     symbols, parts, metrics, verdicts = gene_symbols(step), [], [], []
     for name, judged in judgements.items():
         data, evaluation, verdict, chosen = judged.data, judged.evaluation, judged.verdict, judged.chosen
         locked, settings = model.record.analyses[name], step.training.spec.train.analyses[name]
         own_tables = {**evaluation.tables, "metrics": evaluation.metrics}
-        tables = judged.earlier | {f"validation_reports/{table}": frame for table, frame in own_tables.items()}
+        tables = judged.upstream | {f"validation_reports/{table}": frame for table, frame in own_tables.items()}
         sections = reporter(name).sections(
             locked, settings, tables, data.patients, symbols, training=not step.validates
         )
@@ -79,8 +79,8 @@ def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result
         verdicts.append({"analysis": name, **verdict.row()})
         metrics.append(evaluation.metrics.assign(analysis=name)[list(METRICS)].astype(METRICS))
         result.tables |= evaluation.tables
-        result.figures[f"{name}: verdict"] = f"{verdict.sentence} {verdict.basis}".replace("`", "")
-        result.figures[f"{name}{READING}"] = verdict.summary
+        result.metadata[f"{name}: verdict"] = f"{verdict.sentence} {verdict.basis}".replace("`", "")
+        result.metadata[f"{name}{READING}"] = verdict.summary
         result.plot = result.plot or reporter(name).main_figure("validation_reports", tables)
     result.tables["metrics"] = pd.concat(metrics, ignore_index=True)
     result.tables["verdicts"] = pd.DataFrame(verdicts).astype(_VERDICTS)

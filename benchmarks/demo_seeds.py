@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.timing import print_table
 from oncostrata import TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Training, accuracy_test, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, accuracy_test, refitted_probability
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.performance import fisher_p
 from oncostrata.methods.two_stage.settings import TwoStageSettings
@@ -32,7 +32,7 @@ def p_values(seed: int) -> dict[str, float | None]:
 
     first, second = (simulate_gastric(seed=cohort_seeds(seed)[name]) for name in ("gastric", "gastric_second"))
     settings = TwoStageSettings(permutations=PERMUTATIONS).measuring("copy_number")
-    training = Training(first.matrix.to_numpy().T.copy(), first.labels.to_numpy(), settings)
+    training = Resampling(first.matrix.to_numpy().T.copy(), first.labels.to_numpy(), settings)
     accuracy = training.accuracy(refitted_probability(training, executor=SERIAL))
     found["gastric"] = accuracy_test(training, accuracy, executor=SERIAL).p
     probability = fit_two_stage(training.values, training.labels, settings).probability(second.matrix.to_numpy().T)

@@ -75,25 +75,25 @@ class Analysis:
         for seed in range(10_000, 10_100):
             cohort = draw(seed)
             ignorant = cohort.patients.drop(columns=["batch", "patient", "site"], errors="ignore")
-            data, earlier = CohortData(cohort.matrix, ignorant, (), "randomised", executor=SERIAL), {}
+            data, upstream = CohortData(cohort.matrix, ignorant, (), "randomised", executor=SERIAL), {}
             steps = [step.name for step in plugins.ANALYSES[self.name].steps]
             for table, frame in self.method.filter_features(data, self.settings).items():
-                earlier[f"filtered_features/{table}"] = frame
+                upstream[f"filtered_features/{table}"] = frame
             for step in steps:
-                tables = getattr(self.method, step)(data, self.settings, earlier)
-                earlier |= {f"{step}/{table}": frame for table, frame in tables.items()}
-            model = self.method.fit(data, self.settings, earlier)[0]
+                tables = getattr(self.method, step)(data, self.settings, upstream)
+                upstream |= {f"{step}/{table}": frame for table, frame in tables.items()}
+            model = self.method.fit(data, self.settings, upstream)[0]
             if self.method.weights(model).any():
-                return model, earlier
+                return model, upstream
         raise AssertionError("No model has features")
 
     def validations(self, draw: Draw, seeds: range) -> Iterator[Validation]:
-        model, earlier = self.fooled_model(draw)
+        model, upstream = self.fooled_model(draw)
         for seed in seeds:
             data = self.data(draw(seed), seed, training=False).with_every_covariate()
             if self.name == "two_stage":
-                earlier["predictions/two_stage"] = self.method.predict(model, data.matrix, None)
-                verdict: Verdict = self.method.evaluate(model, data, self.settings, earlier, training=False).verdict
+                upstream["predictions/two_stage"] = self.method.predict(model, data.matrix, None)
+                verdict: Verdict = self.method.evaluate(model, data, self.settings, upstream, training=False).verdict
                 effect = verdict.effect
             else:
                 # The verdict's own test, without the tables and bootstraps that stand beside it.

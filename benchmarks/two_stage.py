@@ -15,37 +15,37 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import available_cores
 from oncostrata.analyses.two_stage.estimator import TwoStageClassifier
-from oncostrata.analyses.two_stage.resampling import Training, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, refitted_probability
 from oncostrata.methods.folds import in_patient_order
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from oncostrata.simulation.gastric import simulate_gastric
 
 
-def copy_number(patients: int, genes: int) -> Training:
+def copy_number(patients: int, genes: int) -> Resampling:
     truth = simulate_gastric(patients=patients, clones=genes)
     labels = truth.labels.to_numpy(bool)
     values = np.ascontiguousarray(truth.matrix.to_numpy().T)
-    return Training(values, labels, TwoStageSettings())
+    return Resampling(values, labels, TwoStageSettings())
 
 
-def noise(patients: int, genes: int) -> Training:
+def noise(patients: int, genes: int) -> Resampling:
     """Unrelated genes give the most scores, and so the longest rotation."""
     values = np.random.default_rng(0).normal(0, 0.25, (patients, genes))
-    return Training(values, np.arange(patients) >= 0.4 * patients, TwoStageSettings(reproducibility_filter=False))
+    return Resampling(values, np.arange(patients) >= 0.4 * patients, TwoStageSettings(reproducibility_filter=False))
 
 
-def expression(patients: int, genes: int) -> Training:
+def expression(patients: int, genes: int) -> Resampling:
     """Genes of unequal spread, a twentieth of which are half a standard deviation higher in the positive class."""
     random = np.random.default_rng(0)
     labels = np.arange(patients) % 2 == 0
     values = random.normal(size=(patients, genes))
     values[:, : genes // 20] += 0.5 * labels[:, None]
     values = random.normal(8, 2, genes) + values * random.lognormal(-1, 0.5, genes)
-    return Training(values, labels, TwoStageSettings(baseline="median"))
+    return Resampling(values, labels, TwoStageSettings(baseline="median"))
 
 
-def through_scikit_learn(training: Training) -> np.ndarray:
+def through_scikit_learn(training: Resampling) -> np.ndarray:
     folds = training.folds()
     split = PredefinedSplit(in_patient_order(folds, (np.full(len(held), fold) for fold, held in enumerate(folds))))
     estimator = TwoStageClassifier(measures="expression" if training.settings.baseline == "median" else "copy_number")

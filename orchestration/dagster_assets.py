@@ -57,7 +57,7 @@ def dagster_asset(asset: Asset, partitions: dg.StaticPartitionsDefinition) -> dg
         key, selected = (asset.name, context.partition_key), {key.name for key in context.selected_asset_check_keys}
         try:
             if context.selected_asset_keys:
-                partition = _Work(context, *study.load()).own_step(key)
+                partition = _AssetRunner(context, *study.load()).own_step(key)
                 yield _materialisation(partition, context.run.run_id)
                 results = partition_checks(asset.name, partition, State("current"))
             else:  # only a check was asked for
@@ -86,7 +86,7 @@ def _materialisation(partition: Partition, run_id: str) -> dg.MaterializeResult:
 
 
 @dataclass
-class _Work:
+class _AssetRunner:
     context: dg.AssetExecutionContext
     study: Study
     store: Store

@@ -55,7 +55,7 @@ def stored_metadata(partition: Partition) -> dict[str, Any]:
     for name, outcome in manifest.checks.items():
         if outcome.result != "passed":
             metadata[f"{name}: {outcome.result}"] = with_ui_remedies(outcome.text)
-    metadata |= manifest.figures
+    metadata |= manifest.metadata
     with suppress(InputError):  # a damaged file is for the front page and the audit to name
         if report := partition.attachment(REPORT):
             metadata["report file"] = dg.MetadataValue.path(report)

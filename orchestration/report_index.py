@@ -27,7 +27,7 @@ Trouble = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class _Cohort:
+class _ListedCohort:
     name: str
     validates: str
     validators: list[str]
@@ -87,7 +87,7 @@ def index_page(study: Study, store: Store, ui_url: str = "") -> str:
     )
 
 
-def _cohort(freshness: Freshness, name: str) -> _Cohort:
+def _cohort(freshness: Freshness, name: str) -> _ListedCohort:
     study, troubles, stored = freshness.study, list(_troubles(freshness, name)), {}
     for asset in ASSETS:
         with suppress(InputError):  # it is among the troubles
@@ -104,8 +104,8 @@ def _cohort(freshness: Freshness, name: str) -> _Cohort:
             report, standing = None, "Altered on disk"
             troubles.append(("Altered", with_ui_remedies(str(error))))
     validators = {other: sorted([*study.validators(other), *study.broken_validators(other)]) for other in study.names}
-    pooled = stored["meta_analysis"].manifest.figures if report and "meta_analysis" in stored else {}
-    return _Cohort(
+    pooled = stored["meta_analysis"].manifest.metadata if report and "meta_analysis" in stored else {}
+    return _ListedCohort(
         name,
         validates=next((other for other, names in validators.items() if name in names), ""),
         validators=validators[name],

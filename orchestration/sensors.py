@@ -59,7 +59,7 @@ def cohort_sensor(loaded: Study) -> dg.SensorDefinition:
         edited = [name for name, mark in marks.items() if mark != seen.get(name)]
         if (edited or _REQUEST in seen) and is_busy(context.instance, {QUEUE_TAG: "true"}):
             return dg.SensorResult(skip_reason=logged(context, BUSY), cursor=json.dumps(seen))
-        request = _Request(*seen.pop(_REQUEST, ()))
+        request = _RequestedRuns(*seen.pop(_REQUEST, ()))
         if again := request.to_try_again(context.instance):
             logged(context, f"A run of {', '.join(again)} did not start or was killed, and is tried again.")
         affected = _affected(current, [*edited, *again])
@@ -72,14 +72,14 @@ def cohort_sensor(loaded: Study) -> dg.SensorDefinition:
         told = explain(context, current, runs, skipped)
         if not runs:
             return dg.SensorResult(skip_reason=told or logged(context, _IDLE), cursor=json.dumps(seen))
-        request = _Request(uuid4().hex, request.attempt + 1 if again else 1)
+        request = _RequestedRuns(uuid4().hex, request.attempt + 1 if again else 1)
         requests = [queued(run, {REQUEST_TAG: request.tag}) for run in runs]
         return dg.SensorResult(requests, cursor=json.dumps(seen | {_REQUEST: request}))
 
     return cohort_folders
 
 
-class _Request(NamedTuple):
+class _RequestedRuns(NamedTuple):
     """The runs that one tick asked for."""
 
     tag: str = ""

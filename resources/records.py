@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import refuse
@@ -23,6 +23,9 @@ def _text(data: dict[str, Any]) -> bytes:
 
 
 class Record(BaseModel):
+    # A field with an alias is stored under it: stored keys never change, although the names in the code may.
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     format_version: int = FORMAT_VERSION
     created: str = Field(default_factory=now)
     sha256: str = ""
@@ -108,7 +111,9 @@ class Manifest(Record):
     tables: dict[str, TableEntry]
     """The first is the main table."""
     files: dict[str, FileEntry]
-    figures: dict[str, int | float | str] = {}
+    metadata: dict[str, int | float | str] = Field(
+        default={}, validation_alias="figures", serialization_alias="figures"
+    )
     checks: dict[str, CheckOutcome] = {}
     empty: str = ""
     """Why the asset does not apply to this cohort."""
@@ -118,5 +123,5 @@ class Manifest(Record):
 
 class Failure(Record):
     message: str
-    circumstances: str
+    files_signature: str = Field(validation_alias="circumstances", serialization_alias="circumstances")
     """The cohort's files at the time, as a digest: once they change, the failure says nothing of the next run."""

@@ -25,11 +25,11 @@ def measure(name: str, settings: Settings, patients: int, features: int) -> Work
     table = trial.patients.assign(label=trial.patients["time_years"] < np.median(trial.patients["time_years"]))
     data, module = CohortData(trial.matrix, table, ("age", "stage"), "randomised", executor=SERIAL), analysis(name)
     start = time.process_time()
-    earlier = {f"filtered_features/{key}": value for key, value in module.filter_features(data, settings).items()}
+    upstream = {f"filtered_features/{key}": value for key, value in module.filter_features(data, settings).items()}
     for step in plugins.ANALYSES[name].steps:
-        tables = getattr(module, step.name)(data, settings, earlier)
-        earlier |= {f"{step.name}/{key}": value for key, value in tables.items()}
-    module.fit(data, settings, earlier)
+        tables = getattr(module, step.name)(data, settings, upstream)
+        upstream |= {f"{step.name}/{key}": value for key, value in tables.items()}
+    module.fit(data, settings, upstream)
     fitted = time.process_time()
     module.cross_validate(data, settings)
     return Work(fitted - start, time.process_time() - fitted)

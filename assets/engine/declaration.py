@@ -67,7 +67,8 @@ def shared_with(study: Study, cohort: Cohort) -> list[str]:
 class Result:
     tables: dict[str, Table] = field(default_factory=dict)
     """The first is the main table."""
-    figures: dict[str, int | float | str] = field(default_factory=dict)
+    metadata: dict[str, int | float | str] = field(default_factory=dict)
+    """The counts and sentences that the UI and `run` show."""
     checks: dict[str, CheckOutcome] = field(default_factory=dict)
     plot: Figure | None = None
     attachments: dict[str, bytes] = field(default_factory=dict)
@@ -107,8 +108,8 @@ class Asset:
     checks_exempt: Exemption = everywhere
     revisions: tuple[Revision, ...] = ()
     """Those of the shared code; assays and analyses list their own."""
-    watches: tuple[tuple[str, str], ...] = ()
-    """Assets and tables of its own cohort that it reads only when they have rows."""
+    reads_if_filled: tuple[tuple[str, str], ...] = ()
+    """Tables of its own cohort, each with its asset, that it reads only if they have rows. New rows make it stale."""
 
     optional: Cohorts = nobody
     """The cohorts that it does without, unless all that it reads of them is current. A run does not start them."""

@@ -61,7 +61,7 @@ class Freshness:
             elif partition and not (reason := self._staleness(ASSETS[name], cohort, partition)):
                 return State("current")
             failure = self.store.failure(name, cohort_name)
-            if failure and failure.circumstances == files_signature(self.study, cohort):
+            if failure and failure.files_signature == files_signature(self.study, cohort):
                 return State("failed", failure.message)
         except InputError as error:
             return State("failed", str(error))
@@ -104,7 +104,7 @@ class Freshness:
         ]
 
     def _unread_rows(self, asset: Asset, manifest: Manifest) -> str:
-        for name, table in asset.watches:
+        for name, table in asset.reads_if_filled:
             upstream = self.partition(name, manifest.cohort)
             seen = any(read.asset == name and table in read.tables for read in manifest.inputs)
             if upstream and upstream.has_rows(table) and not seen:

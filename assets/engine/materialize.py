@@ -39,7 +39,7 @@ def materialize(
     cohort = study.cohort(cohort_name)
 
     def record(message: str) -> None:
-        failure = Failure(message=message, circumstances=files_signature(study, cohort))
+        failure = Failure(message=message, files_signature=files_signature(study, cohort))
         with suppress(OSError):
             store.record_failure(asset.name, cohort.name, failure)
 
@@ -117,7 +117,7 @@ def _manifest(asset: Asset, step: Step, result: Result, *, run_id: str) -> Manif
         inputs=step.input_versions(),
         tables={},
         files={},
-        figures=result.figures,
+        metadata=result.metadata,
         checks=result.checks,
         empty=result.empty,
         model_cohort=cohort.training if result.model_version else "",

@@ -156,8 +156,8 @@ def _owner(asset: str, table: str) -> str | None:
     return OWN_STEPS.get(asset) or next((name for name, spec in plugins.ANALYSES.items() if spec.owns(table)), None)
 
 
-def main_figure(name: str, asset: str, earlier: Tables, tables: Tables) -> Figure | None:
-    return reporter(name).main_figure(asset, earlier | {f"{asset}/{table}": frame for table, frame in tables.items()})
+def main_figure(name: str, asset: str, upstream: Tables, tables: Tables) -> Figure | None:
+    return reporter(name).main_figure(asset, upstream | {f"{asset}/{table}": frame for table, frame in tables.items()})
 
 
 def main_first(name: str, tables: Tables) -> Tables:

@@ -23,7 +23,7 @@ class Judgement:
     data: CohortData
     """The patients of the verdict."""
     chosen: AnalysisSet
-    earlier: Tables
+    upstream: Tables
     """The analysis's stored tables, keyed ``<asset>/<table>``."""
     evaluation: Evaluation
     verdict: Verdict
@@ -40,7 +40,7 @@ def judge(step: Step, model: Model) -> dict[str, Judgement]:
     stored = [*step.stored(TRAINING_STEPS, step.cohort.training), *step.stored(["cross_validation"]), predicted]
     judgements = {}
     for name, locked in model.record.analyses.items():
-        settings, earlier = step.training.spec.train.analyses[name], inputs.tables_of(name, stored)
+        settings, upstream = step.training.spec.train.analyses[name], inputs.tables_of(name, stored)
         withheld = (
             predicted.table("imputed").query("analysis == @name and not scored")["sample"] if step.validates else ()
         )
@@ -51,10 +51,10 @@ def judge(step: Step, model: Model) -> dict[str, Judgement]:
             data = replace(data, relative_spread=float(spreads[name]))
         if data.signature and not data.untestable:
             data = replace(data, untestable=learnt_here(step, data.signature, model))
-        earlier[f"predictions/{name}"] = data.patients[["sample"]].merge(earlier[f"predictions/{name}"])
-        evaluation = analysis(name).evaluate(locked, data, settings, earlier, training=not step.validates)
+        upstream[f"predictions/{name}"] = data.patients[["sample"]].merge(upstream[f"predictions/{name}"])
+        evaluation = analysis(name).evaluate(locked, data, settings, upstream, training=not step.validates)
         verdict = with_detectable_effect(step, name, data, _standing_verdict(step, name, locked, data, evaluation))
-        judgements[name] = Judgement(data, chosen, earlier, evaluation, verdict)
+        judgements[name] = Judgement(data, chosen, upstream, evaluation, verdict)
     return judgements
 
 

@@ -11,6 +11,6 @@ from oncostrata.study.specs import OwnStep
 
 def own_step(name: str, declared: OwnStep, after: Sequence[str], step: Step) -> Result:
     data, _ = cohort_data(step, name)
-    earlier = tables_of(name, step.stored(after))
-    tables = getattr(analysis(name), declared.name)(data, step.cohort.spec.train.analyses[name], earlier)
-    return Result(tables, {**declared.counts(tables)}, plot=main_figure(name, declared.name, earlier, tables))
+    upstream = tables_of(name, step.stored(after))
+    tables = getattr(analysis(name), declared.name)(data, step.cohort.spec.train.analyses[name], upstream)
+    return Result(tables, {**declared.counts(tables)}, plot=main_figure(name, declared.name, upstream, tables))

@@ -45,7 +45,7 @@ def report_content(
     if pooled:
         pooled.has("evidence")  # The page prints that decision, and so depends on it.
     checks |= pooled.partition.manifest.checks if pooled else {}
-    figures = normalized.table("quality")
+    quality_metrics = normalized.table("quality")
     promoted, comparison = _comparison(step, model) if model else (None, None)
     standing = standing_of(step, model) if model and role == "training" else None
     awaited = list(pooled.table("awaited")["cohort"]) if pooled else []
@@ -68,10 +68,10 @@ def report_content(
         patients=patients,
         covariates=covariates(step),
         markers=markers_by_patient(step),
-        arrays=len(figures) - len(outliers(step)),
+        arrays=len(quality_metrics) - len(outliers(step)),
         exclusions=_exclusions(step),
         notes=list(dict.fromkeys(note for table in _stored(step, "notes") for note in table["note"])),
-        figures=figures,
+        quality_metrics=quality_metrics,
         flags=normalized.table("flags"),
         duplicates=normalized.table("duplicates"),
         shift=predicted.table("shift") if predicted.has("shift") else None,

@@ -137,16 +137,16 @@ class Analysis(Scoring, Protocol):
     def filter_features(self, data: CohortData, settings: Any) -> Tables:
         """The main table has ``feature``, its statistics and ``kept``."""
 
-    def fit(self, data: CohortData, settings: Any, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
-        """Train on everyone. ``earlier`` holds the tables of the steps before, keyed ``<asset>/<table>``."""
+    def fit(self, data: CohortData, settings: Any, upstream: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
+        """Train on everyone. ``upstream`` holds the tables of the steps before, keyed ``<asset>/<table>``."""
 
     def cross_validate(self, data: CohortData, settings: Any) -> Tables:
         """The main table has each patient's held-out prediction."""
 
     def evaluate(
-        self, model: Locked, data: CohortData, settings: Any, earlier: Mapping[str, pd.DataFrame], *, training: bool
+        self, model: Locked, data: CohortData, settings: Any, upstream: Mapping[str, pd.DataFrame], *, training: bool
     ) -> Evaluation:
-        """The verdict and the figures behind it."""
+        """The verdict and the statistics behind it."""
 
 
 def analysis(name: str) -> Analysis:

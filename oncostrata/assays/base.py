@@ -46,8 +46,8 @@ class Raw:
 @dataclass(frozen=True)
 class Normalized:
     matrix: pd.DataFrame
-    figures: pd.DataFrame
-    """``sample``, then the assay's own quality figures."""
+    metrics: pd.DataFrame
+    """``sample``, then the assay's own quality metrics."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     measured: pd.DataFrame | None = None
     """From `Assay.apply`, if the assay imputes: rows as read x samples, false at a gap."""

@@ -22,7 +22,7 @@ class Array(NamedTuple):
 
 
 @dataclass
-class Matches:
+class ArrayMatches:
     arrays: dict[str, list[Array]] = field(default_factory=dict)
     """The arrays of each name that has any."""
     rewritten: set[str] = field(default_factory=set)
@@ -61,7 +61,7 @@ def _accession(name: str) -> str:
     return match[0].upper() if match else ""
 
 
-def match_names(names: Iterable[str], arrays: Iterable[Array], *, scanner_files: bool) -> Matches:
+def match_names(names: Iterable[str], arrays: Iterable[Array], *, scanner_files: bool) -> ArrayMatches:
     """Each rule sees only the names and arrays that the stricter rules before it left."""
     rules: list[tuple[Callable[[str], str], Callable[[Array], str]]] = [(str, lambda array: array.source)]
     if scanner_files:
@@ -75,7 +75,7 @@ def match_names(names: Iterable[str], arrays: Iterable[Array], *, scanner_files:
             lambda array: array.source if _ACCESSION.fullmatch(array.source) else "",
         ),
     ]
-    matches = Matches()
+    matches = ArrayMatches()
     names, arrays = list(dict.fromkeys(names)), list(arrays)
     for name_key, array_key in rules:
         by_key = _grouped(arrays, array_key)
@@ -94,7 +94,7 @@ def _grouped(arrays: Iterable[Array], key: Callable[[Array], str]) -> dict[str, 
     return groups
 
 
-def _match_rewritten(names: list[str], arrays: list[Array], matches: Matches) -> None:
+def _match_rewritten(names: list[str], arrays: list[Array], matches: ArrayMatches) -> None:
     by_key = _grouped(arrays, lambda array: r_name(stem(array.source)))
     rivals = defaultdict(list)
     for name in names:

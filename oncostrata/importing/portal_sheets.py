@@ -16,7 +16,7 @@ from oncostrata.study.settings.clinical import ClinicalSpec, EventSpec, SampleSh
 XENA_PATIENT = "_PATIENT"
 
 
-class _Survival(NamedTuple):
+class _SurvivalColumns(NamedTuple):
     """The columns of overall survival, without letter case and punctuation."""
 
     status: str
@@ -26,9 +26,9 @@ class _Survival(NamedTuple):
 
 
 _SURVIVAL = (
-    _Survival("osstatus", "osmonths", "months"),  # cBioPortal
-    _Survival("os", "ostime", "days"),  # Xena
-    _Survival("vitalstatus", "daystolastfollowup", "days", "daystodeath"),  # Firehose and the GDC
+    _SurvivalColumns("osstatus", "osmonths", "months"),  # cBioPortal
+    _SurvivalColumns("os", "ostime", "days"),  # Xena
+    _SurvivalColumns("vitalstatus", "daystolastfollowup", "days", "daystodeath"),  # Firehose and the GDC
 )
 _DEAD = ("dead", "deceased", "1:deceased", "1")
 _ALIVE = ("alive", "living", "0:living", "0")

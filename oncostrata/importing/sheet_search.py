@@ -74,5 +74,5 @@ def may_be_sheet(path: Path) -> bool:
 
 
 def _is_output(path: Path) -> bool:
-    """A pipeline's tables of quality figures name every sample too."""
+    """A pipeline's tables of quality metrics name every sample too."""
     return any(word in part.lower() for part in path.parts[-3:] for word in ("multiqc", "_qc", "pipeline_info"))

@@ -200,8 +200,8 @@ class LockedModel:
         scores = self.score_matrix(
             matrix, comparable, measured=measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
         )
-        figures = batch.figures.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
-        flags = quality.flag_arrays(figures, reference["limits"], unit=data.assay.unit)
+        metrics = batch.metrics.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
+        flags = quality.flag_arrays(metrics, reference["limits"], unit=data.assay.unit)
         if marker_ranges is not None:
             present = marker_ranges[marker_ranges["marker"].isin(matrix.index)]
             flags = cautions.outlying_covariates(matrix.T.reset_index(names="sample"), present)

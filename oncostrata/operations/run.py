@@ -58,10 +58,10 @@ def _results(freshness: Freshness, cohort: str) -> list[str]:
         if freshness.state(asset, cohort).current and (partition := freshness.partition(asset, cohort)):
             manifest = partition.manifest
             lines += [f"Warning: {check.text}" for check in manifest.checks.values() if not check.passed]
-            lines += [f"Warning: {text}" for name, text in manifest.figures.items() if name == "warnings"]
-            lines += [f"{name}: {text}" for name, text in manifest.figures.items() if name.endswith(EXTERNAL)]
+            lines += [f"Warning: {text}" for name, text in manifest.metadata.items() if name == "warnings"]
+            lines += [f"{name}: {text}" for name, text in manifest.metadata.items() if name.endswith(EXTERNAL)]
             if asset == REPORTS:
-                for name, text in manifest.figures.items():
+                for name, text in manifest.metadata.items():
                     lines.append(f"  {text}" if name.endswith(READING) else f"{name.removesuffix(': verdict')}: {text}")
                 lines.append(f"Report: {freshness.store.link(asset, cohort) / '_files' / REPORT}")
     return lines

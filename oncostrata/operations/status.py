@@ -30,6 +30,6 @@ def study_status(study: Study, store: Store, cohorts: Sequence[str] = ()) -> Ite
 def _status(freshness: Freshness, asset: str, cohort: str) -> AssetStatus:
     state, readings = freshness.state(asset, cohort), {}
     if state.current and (partition := freshness.partition(asset, cohort)):
-        figures = partition.manifest.figures
-        readings = {name.removesuffix(READING): str(text) for name, text in figures.items() if name.endswith(READING)}
+        metadata = partition.manifest.metadata
+        readings = {name.removesuffix(READING): str(text) for name, text in metadata.items() if name.endswith(READING)}
     return AssetStatus(asset, state, readings)

@@ -104,13 +104,13 @@ def _quality(content: ReportContent) -> dict[str, Any]:
 
 def _plots(content: ReportContent) -> list[Markup]:
     plots = []
-    if content.figures is not None and len(content.figures) and content.markers is None:
+    if content.quality_metrics is not None and len(content.quality_metrics) and content.markers is None:
         caption = (
             f"Each point is one {content.unit}. A cross lies beyond the dashed limit, drawn only if it is crossed."
         )
-        if "rle_median" in content.figures:
+        if "rle_median" in content.quality_metrics:
             caption += " RLE: relative log expression. NUSE: normalised unscaled standard error."
-        plots.append(kit.figure_html(quality_figure(content.figures, content.flags), caption))
+        plots.append(kit.figure_html(quality_figure(content.quality_metrics, content.flags), caption))
     if content.ma_points is not None and len(content.ma_points):
         caption = "Log ratio against intensity, before and after loess. Afterwards the trend should be flat."
         plots.append(kit.figure_html(ma_figure(content.ma_points), caption))

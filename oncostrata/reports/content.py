@@ -77,8 +77,8 @@ class ReportContent:
     exclusions: pd.DataFrame | None = None
     """``sample``, ``reason``: patients and arrays left out of the whole cohort."""
     notes: Sequence[str] = ()
-    figures: pd.DataFrame | None = None
-    """``sample`` and the quality figures. This and the next four are tables of `oncostrata.methods.quality`."""
+    quality_metrics: pd.DataFrame | None = None
+    """``sample`` and the quality metrics. This and the next four are tables of `oncostrata.methods.quality`."""
     flags: pd.DataFrame | None = None
     duplicates: pd.DataFrame | None = None
     shift: pd.DataFrame | None = None

@@ -1,4 +1,4 @@
-"""Every array's quality figures at a glance."""
+"""Every array's quality metrics at a glance."""
 
 from __future__ import annotations
 
@@ -19,21 +19,21 @@ _MOST_NAMED = 12
 _NAME_LENGTH = 24
 
 
-def quality_figure(figures: pd.DataFrame, flags: pd.DataFrame | None = None) -> Figure:
+def quality_figure(metrics: pd.DataFrame, flags: pd.DataFrame | None = None) -> Figure:
     """A panel per quality figure and a point per array. Flagged arrays are crosses beyond a dashed limit."""
-    names = [name for name in QUALITY_METRICS if name in figures and figures[name].notna().any()]
+    names = [name for name in QUALITY_METRICS if name in metrics and metrics[name].notna().any()]
     columns = 2 if len(names) > 2 else 1
     rows = max(1, -(-len(names) // columns))
     figure = kit.new_figure(7.5, 0.6 + 1.45 * rows)
-    positions = pd.Series(np.arange(1, len(figures) + 1), index=figures["sample"])
+    positions = pd.Series(np.arange(1, len(metrics) + 1), index=metrics["sample"])
     for panel, name in enumerate(names, 1):
         axes = figure.add_subplot(rows, columns, panel)
-        _draw_arrays(axes, figures[name].to_numpy(dtype=np.float64, na_value=np.nan))
+        _draw_arrays(axes, metrics[name].to_numpy(dtype=np.float64, na_value=np.nan))
         axes.set_title(QUALITY_METRICS[name].title, fontsize=9, loc="left")
         if flags is not None:
             _draw_flags(axes, flags[flags["figure"] == name], positions)
-    figure.supxlabel("Samples, in the cohort's order" if names else "No quality figures", fontsize=9)
-    return with_table(figure, figures[["sample", *names]])
+    figure.supxlabel("Samples, in the cohort's order" if names else "No quality metrics", fontsize=9)
+    return with_table(figure, metrics[["sample", *names]])
 
 
 def _draw_arrays(axes: Axes, values: np.ndarray) -> None:

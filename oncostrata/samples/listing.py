@@ -12,7 +12,7 @@ from oncostrata._support.fields import fold
 from oncostrata.assays.base import assay
 from oncostrata.clinical.barcodes import barcode_mixture, read_barcode, shared_patients, tissue
 from oncostrata.clinical.linking import link, tie_problems
-from oncostrata.clinical.matching import Array, Matches, match_names, sample_id
+from oncostrata.clinical.matching import Array, ArrayMatches, match_names, sample_id
 from oncostrata.clinical.rows import Rows, exclusion_table
 from oncostrata.clinical.sample_sheet import SampleSheet
 from oncostrata.samples.sheet_patients import lacking_markers
@@ -210,7 +210,7 @@ def _table(records: Iterable[tuple[str, ...]]) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["sample", "source", "file", "dye"], dtype=str)
 
 
-def _one_each(rows: Rows, names: pd.Series, matches: Matches) -> dict[int, Array]:
+def _one_each(rows: Rows, names: pd.Series, matches: ArrayMatches) -> dict[int, Array]:
     """The array of each line that has one. A row with several, or an array with several rows, is a problem."""
     paired = {}
     lines = defaultdict(list)

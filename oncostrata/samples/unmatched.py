@@ -7,7 +7,7 @@ import pandas as pd
 from oncostrata._support.errors import Problem, listed, suggest
 from oncostrata.clinical.barcodes import shared_patients
 from oncostrata.clinical.linking import Links
-from oncostrata.clinical.matching import Array, Matches, near_misses
+from oncostrata.clinical.matching import Array, ArrayMatches, near_misses
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
 from oncostrata.study.folder import Cohort
@@ -42,7 +42,7 @@ def no_match(rows: Rows, names: pd.Series, arrays: list[Array], unit: str) -> Pr
     return Problem(cause, remedy.strip(), rows.path, f"column {names.name!r}")
 
 
-def match_notes(names: pd.Series, matches: Matches) -> list[str]:
+def match_notes(names: pd.Series, matches: ArrayMatches) -> list[str]:
     notes = []
     if rewritten := [f"{name} = {matches.arrays[name][0].source}" for name in names if name in matches.rewritten]:
         notes.append(f"Ids that R had rewritten were matched ({len(rewritten)}): {listed(rewritten, 4)}.")

@@ -101,10 +101,10 @@ class OwnStep:
     """An asset that only one analysis has, between `filtered_features` and `fitted_models`."""
 
     name: str
-    """Also the name of the analysis's function ``(data, settings, earlier) -> tables`` that computes it."""
+    """Also the name of the analysis's function ``(data, settings, upstream) -> tables`` that computes it."""
     description: str
     counts: Callable[[Mapping[str, Any]], dict[str, int]]
-    """The figures that the UI shows, from its tables."""
+    """The numbers that the UI shows, from its tables."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,7 +47,7 @@ def as_written_by(program, path, folder):
 def test_counts_are_tximports_length_scaled_tpm(tmp_path, program):
     files = FILES if program == "Salmon" else {n: as_written_by(program, path, tmp_path) for n, path in FILES.items()}
     _, result = fitted(tmp_path, files, SPEC.model_copy(update={"transcripts": None}) if "genes" in program else SPEC)
-    counts = (2**result.matrix - 1) * result.figures["size_factor"].to_numpy()
+    counts = (2**result.matrix - 1) * result.metrics["size_factor"].to_numpy()
     assert len(counts) == 30
     expected = pd.read_csv(FOLDER / "tximport.csv", index_col=0).loc[counts.index]
     np.testing.assert_allclose(counts, expected, rtol=1e-6, atol=1e-9)
@@ -64,7 +64,7 @@ def test_a_reference_without_lengths_takes_plain_sums(tmp_path):
     reference = {**reference, "genes": reference["genes"].drop(columns="length")}
     result = assay.apply(read(tmp_path, {"S3": FILES["S3"]}, reference), reference, SPEC, executor=None)
     sums = pd.read_csv(FILES["S3"], sep="\t")["NumReads"].groupby(pd.read_csv(FOLDER / "tx2gene.csv")["gene"]).sum()
-    np.testing.assert_allclose((2 ** result.matrix["S3"] - 1) * result.figures["size_factor"].item(), sums, atol=1e-9)
+    np.testing.assert_allclose((2 ** result.matrix["S3"] - 1) * result.metrics["size_factor"].item(), sums, atol=1e-9)
 
 
 def test_reads_without_a_length_are_refused(tmp_path):

@@ -91,5 +91,6 @@ def test_a_level_without_events_is_tested_by_the_likelihood_ratio(fault):
     assert "by likelihood ratio: chi-square 5" in valid["basis"]
     assert valid["p"] < 1e-11
     assert (
-        "has no finite estimate" in current(study, "validation_reports", "alone").manifest.figures["prognosis: reading"]
+        "has no finite estimate"
+        in current(study, "validation_reports", "alone").manifest.metadata["prognosis: reading"]
     )

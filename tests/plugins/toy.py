@@ -71,7 +71,7 @@ class Contrast:
     def filter_features(self, data, settings):
         return {"contrast": pd.DataFrame({"feature": data.matrix.index, "kept": True})}
 
-    def fit(self, data, settings, earlier):
+    def fit(self, data, settings, upstream):
         weights = _difference(data.matrix.to_numpy().T, data.patients["label"].to_numpy(bool))
         table = pd.DataFrame({"feature": data.matrix.index, "weight": weights})
         return dict(table.to_numpy().tolist()), {"contrast": table}
@@ -83,10 +83,10 @@ class Contrast:
         test = refitted_test(Halves(), values, labels, observed=observed, repeats=settings.permutations, seed=data.seed)
         return {"contrast": pd.DataFrame({"p": [test.p]})}
 
-    def evaluate(self, model, data, settings, earlier, *, training):
-        scores, labels = earlier["predictions/contrast"]["score"], data.patients["label"].to_numpy(bool)
+    def evaluate(self, model, data, settings, upstream, *, training):
+        scores, labels = upstream["predictions/contrast"]["score"], data.patients["label"].to_numpy(bool)
         in_validator = mannwhitneyu(scores[labels], scores[~labels], alternative="greater").pvalue
-        p = earlier["cross_validation/contrast"]["p"].item() if training else float(in_validator)
+        p = upstream["cross_validation/contrast"]["p"].item() if training else float(in_validator)
         return Evaluation(Verdict(p <= 0.05, p, "The toy has spoken.", f"p = {p:.2g}."), metrics_table([("p", p)]))
 
     def features(self, model):

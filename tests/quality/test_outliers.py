@@ -26,7 +26,7 @@ def by_distance(matrix):
 
 
 def rma_figures(training, new, offsets, scratch):
-    """The quality figures of training arrays, and of new ones measured against them; samples are numbered."""
+    """The quality metrics of training arrays, and of new ones measured against them; samples are numbered."""
     fit = fit_rma([lambda: training], offsets, scratch=scratch, executor=None)
     profile = fit_profile(pd.DataFrame(fit.summaries))
     both = (fit.summaries, fit.quality), apply_rma([lambda: new], fit.reference, executor=None)

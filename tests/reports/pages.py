@@ -7,7 +7,7 @@ from oncostrata.analyses.base import Verdict
 from oncostrata.analyses.batches import COLUMNS
 from oncostrata.methods import quality
 from oncostrata.reports import kit
-from oncostrata.reports.cohort import AnalysisPart, ReportContent
+from oncostrata.reports.content import AnalysisPart, ReportContent
 from oncostrata.simulation.trial import simulate_trial
 
 HOSTILE = "<script>document.title='ran'</script>$\\nosuch$\"&"
@@ -51,7 +51,7 @@ def full_content(mark=""):
         arrays=40,
         exclusions=pd.DataFrame({"sample": [f"X{mark}", "Y", "Z"], "reason": ["no array", "no array", f"left{mark}"]}),
         notes=[f"A note{mark}"],
-        figures=figures,
+        quality_metrics=figures,
         flags=quality.flag_arrays(figures, quality.fit_limits(figures)),
         duplicates=quality.find_duplicates(matrix),
         shift=quality.feature_shift(matrix + 1, profile, matrix.index[:12]),

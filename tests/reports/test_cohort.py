@@ -15,7 +15,7 @@ from tests.reports.pages import full_content
 
 @pytest.fixture(scope="module")
 def content():
-    return replace(full_content(), figures=None)
+    return replace(full_content(), quality_metrics=None)
 
 
 def text_of(content):
@@ -30,7 +30,7 @@ def test_the_parts_come_in_order(content):
         "Caveat: the check “Array quality” failed. P004 stands out.",
         "Caveat: repeated samples. In 1 pair of arrays",
         "The held-out table",
-        "In-sample figures: no evidence",
+        "In-sample results: no evidence",
         "The in-sample table",
         "Promoted model",
         "The model table",

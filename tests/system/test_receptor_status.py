@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Training, leave_pair_out
+from oncostrata.analyses.two_stage.resampling import Resampling, leave_pair_out
 from oncostrata.methods.two_stage.performance import concordance
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
@@ -17,7 +17,7 @@ def test_receptor_status_is_predicted_in_vdxs_and_permuted_status_is_not(shared)
 
     def auc(labels, pairs):
         settings = TwoStageSettings(alterations="by_direction", auc_pairs=pairs).measuring("expression")
-        return concordance(*leave_pair_out(Training(values, labels, settings), executor=SERIAL)[1].T)
+        return concordance(*leave_pair_out(Resampling(values, labels, settings), executor=SERIAL)[1].T)
 
     random = np.random.default_rng(0)
     true, permuted = auc(labels, 200), np.mean([auc(random.permutation(labels), 25) for _ in range(20)])

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from oncostrata import InputError, TwoStageClassifier
 from oncostrata.analyses.two_stage import analysis as two_stage
 from oncostrata.analyses.two_stage.comparators import compare_methods, sweep_cutoffs
-from oncostrata.analyses.two_stage.resampling import Training, leave_pair_out
+from oncostrata.analyses.two_stage.resampling import Resampling, leave_pair_out
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from tests.two_stage.cohorts import PLANTED, QUICK, assess, cohort, outcome, simulate, train
 
@@ -78,7 +78,7 @@ def test_a_lacking_feature_is_refused():
 def test_no_method_sees_the_label_of_the_patient_left_out():
     values, labels = simulate(0, effect=0.3)
     held = np.array([0])
-    true, flipped = (Training(values, each, QUICK) for each in (labels, labels ^ (np.arange(30) == 0)))
+    true, flipped = (Resampling(values, each, QUICK) for each in (labels, labels ^ (np.arange(30) == 0)))
     np.testing.assert_equal(compare_methods(held, true).probabilities, compare_methods(held, flipped).probabilities)
     np.testing.assert_equal(sweep_cutoffs(held, true), sweep_cutoffs(held, flipped))
 
@@ -98,14 +98,14 @@ def test_results_do_not_depend_on_workers():
 )
 def test_number_of_folds(patients, genes, setting, folds):
     values, labels = np.broadcast_to(0.0, (patients, genes)), np.arange(patients) % 3 == 0
-    held = Training(values, labels, TwoStageSettings(folds=setting)).folds()
+    held = Resampling(values, labels, TwoStageSettings(folds=setting)).folds()
     assert len(held) == folds
     assert sorted(np.concatenate(held)) == list(range(patients))
 
 
 def test_all_pairs_are_used_when_they_are_few():
     values, labels = simulate(0, patients=12, genes=20)
-    pairs, _ = leave_pair_out(Training(values, labels, TwoStageSettings()))
+    pairs, _ = leave_pair_out(Resampling(values, labels, TwoStageSettings()))
     assert pairs.tolist() == [[negative, positive] for negative in range(5) for positive in range(5, 12)]
 
 

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from oncostrata import InputError, TwoStageClassifier
-from oncostrata.analyses.two_stage.resampling import Training, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, refitted_probability
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from tests.two_stage.cohorts import simulate
 
@@ -25,7 +25,7 @@ def test_every_fitting_setting_is_a_parameter():
 def test_our_leave_one_out_is_scikit_learns():
     values, labels = simulate(0, effect=0.4)
     expected = cross_val_predict(TwoStageClassifier(), values, labels, cv=LeaveOneOut(), method="predict_proba")
-    np.testing.assert_array_equal(refitted_probability(Training(values, labels, TwoStageSettings())), expected[:, 1])
+    np.testing.assert_array_equal(refitted_probability(Resampling(values, labels, TwoStageSettings())), expected[:, 1])
 
 
 def test_in_a_pipeline_and_a_search_with_named_classes():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Training, fixed_probability, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, fixed_probability, refitted_probability
 from oncostrata.methods.imputation import apply_imputation, fit_imputation
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 
@@ -20,7 +20,7 @@ def colorectal(shared):
 def test_shuffled_stages_fool_the_fixed_accuracy_but_not_the_refitted(colorectal):
     values, labels = colorectal
     random = np.random.default_rng(0)
-    shuffles = [Training(values, random.permutation(labels), TwoStageSettings()) for _ in range(20)]
+    shuffles = [Resampling(values, random.permutation(labels), TwoStageSettings()) for _ in range(20)]
     refitted, fixed = (
         np.mean([shuffle.accuracy(method(shuffle, executor=SERIAL)) for shuffle in shuffles])
         for method in (refitted_probability, fixed_probability)

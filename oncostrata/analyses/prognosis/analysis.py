@@ -24,7 +24,7 @@ planning_data = partial(training.planning_data, ENDPOINT)
 cross_validate = partial(risk_model.cross_validate, ENDPOINT)
 
 
-def fit(data: CohortData, settings: PrognosisSettings, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
+def fit(data: CohortData, settings: PrognosisSettings, upstream: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
     model, tables = risk_model.fit(ENDPOINT, data, settings)
     outcome = ENDPOINT.modelled(data, settings)[1]
     assert isinstance(outcome, Survival)

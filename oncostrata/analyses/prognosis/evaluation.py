@@ -24,12 +24,12 @@ def evaluate(
     model: Locked,
     data: CohortData,
     settings: PrognosisSettings,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     *,
     training: bool,
 ) -> Evaluation:
     data = data.with_every_covariate()
-    scores = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    scores = unseen_scores(ENDPOINT, model, data, upstream, training=training)
     outcome = ENDPOINT.modelled(data, settings)[1]
     assert isinstance(outcome, Survival)
     time, event = outcome.time, outcome.event
@@ -65,7 +65,7 @@ def evaluate(
         model,
         data,
         settings,
-        earlier,
+        upstream,
         scores,
         outcome,
         training=training,

@@ -21,7 +21,7 @@ from oncostrata.methods.outcomes import Outcome
 
 
 def unseen_scores(
-    endpoint: RiskEndpoint, model: Locked, data: CohortData, earlier: Mapping[str, pd.DataFrame], *, training: bool
+    endpoint: RiskEndpoint, model: Locked, data: CohortData, upstream: Mapping[str, pd.DataFrame], *, training: bool
 ) -> pd.DataFrame:
     """``sample``, ``score``, ``feature_score`` and ``clinical_score`` from models that never saw these patients.
 
@@ -30,7 +30,7 @@ def unseen_scores(
     predictor = LinearModel.from_dict(model[PREDICTOR])
     scores = data.patients[["sample"]]
     if training:
-        scores = scores.merge(earlier[endpoint.key("cross_validation")])
+        scores = scores.merge(upstream[endpoint.key("cross_validation")])
     else:
         scores = scores.assign(
             score=predictor.score(data.matrix, data.patients),
@@ -54,7 +54,7 @@ def evaluation(
     model: Locked,
     data: CohortData,
     settings: RegressionSettings,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     scores: pd.DataFrame,
     outcome: Outcome,
     *,
@@ -64,12 +64,12 @@ def evaluation(
 ) -> Evaluation:
     """Of `unseen_scores`, with the analysis's own ``metrics`` and ``tables``."""
     predictor = LinearModel.from_dict(model[PREDICTOR])
-    test = feature_test(endpoint, predictor, data, outcome, settings, earlier, training=training)
+    test = feature_test(endpoint, predictor, data, outcome, settings, upstream, training=training)
     verdict = verdict_on(endpoint, predictor, test, data, outcome, settings, training=training)
     if verdict.score_is_fixed:
         statistic = "added_z", verdict.effect.z if verdict.effect else 0.0
     else:
-        statistic = "score_test_p", StoredDiscovery.read(endpoint.name, earlier).score_test_p
+        statistic = "score_test_p", StoredDiscovery.read(endpoint.name, upstream).score_test_p
     shared: list[Metric] = [
         p_metric("added_p", verdict),
         effect_metric(verdict),
@@ -81,7 +81,7 @@ def evaluation(
     found = Evaluation(verdict, metrics_table([*shared, *metrics]), {endpoint.name: scores, **tables})
     if not data.signature:
         return found
-    return with_comparison(endpoint.name, found, data, outcome.contributions(), earlier, settings.control_prefix)
+    return with_comparison(endpoint.name, found, data, outcome.contributions(), upstream, settings.control_prefix)
 
 
 def _measures(endpoint: RiskEndpoint, scores: pd.DataFrame, outcome: Outcome, data: CohortData) -> Iterator[Metric]:

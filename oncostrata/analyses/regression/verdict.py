@@ -35,14 +35,14 @@ def feature_test(
     data: CohortData,
     outcome: Outcome,
     settings: Any,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     *,
     training: bool,
 ) -> TestResult:
     """A given signature owes nothing to the training cohort's outcomes, so it is tested there as in a validator."""
     cohort = describe(endpoint, data)
     if training and not data.signature:
-        found = StoredDiscovery.read(endpoint.name, earlier)
+        found = StoredDiscovery.read(endpoint.name, upstream)
         basis = f"The score test in {cohort}: {score_test_basis(found)}"
         return TestResult("score test", found.p, basis, found.effect, len(found.draws))
     score, tested = model.feature_score(data.matrix) / data.relative_spread, endpoint.words.tested

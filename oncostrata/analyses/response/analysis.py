@@ -19,7 +19,7 @@ filter_features = partial(training.filter_features, ENDPOINT)
 planning_data = partial(training.planning_data, ENDPOINT)
 
 
-def fit(data: CohortData, settings: ResponseSettings, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
+def fit(data: CohortData, settings: ResponseSettings, upstream: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
     model, tables = risk_model.fit(ENDPOINT, data, settings)
     return model | {"threshold": settings.threshold}, tables
 

@@ -21,12 +21,12 @@ def evaluate(
     model: Locked,
     data: CohortData,
     settings: ResponseSettings,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     *,
     training: bool,
 ) -> Evaluation:
     data = data.with_every_covariate()
-    scores = unseen_scores(ENDPOINT, model, data, earlier, training=training)
+    scores = unseen_scores(ENDPOINT, model, data, upstream, training=training)
     outcome = ENDPOINT.modelled(data, settings)[1]
     assert isinstance(outcome, Labels)
     label = outcome.label
@@ -45,7 +45,7 @@ def evaluate(
     curves = (decision_curve(each, label) for each in (probability, clinical))
     tables = risk_tables(NAME, calibration_groups(probability, label), *curves)
     return evaluation(
-        ENDPOINT, model, data, settings, earlier, scores, outcome, training=training, metrics=metrics, tables=tables
+        ENDPOINT, model, data, settings, upstream, scores, outcome, training=training, metrics=metrics, tables=tables
     )
 
 

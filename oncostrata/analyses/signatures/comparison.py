@@ -21,11 +21,11 @@ def with_comparison(
     evaluation: Evaluation,
     data: CohortData,
     contributions: Contributions,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     control_prefix: str,
 ) -> Evaluation:
     """The ``evaluation`` of the analysis ``name``, whose model without features leaves these ``contributions``."""
-    matches, ranking = stored_matches(name, earlier), _ranking(data, contributions, control_prefix)
+    matches, ranking = stored_matches(name, upstream), _ranking(data, contributions, control_prefix)
     metrics = [
         ("signature_coverage", matches.coverage),
         ("random_signatures", len(ranking.random_z)),

@@ -29,7 +29,7 @@ def training_of(data: CohortData, settings: TreatmentBenefitSettings) -> Trainin
 
 
 def fit(
-    data: CohortData, settings: TreatmentBenefitSettings, earlier: Mapping[str, pd.DataFrame]
+    data: CohortData, settings: TreatmentBenefitSettings, upstream: Mapping[str, pd.DataFrame]
 ) -> tuple[Locked, Tables]:
     cohort = Training.of(ENDPOINT, data, settings)
     # Where nothing can be compared there is no path of penalties to show.

@@ -26,7 +26,7 @@ def evaluate(
     model: Locked,
     data: CohortData,
     settings: TreatmentBenefitSettings,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
     *,
     training: bool,
 ) -> Evaluation:
@@ -36,17 +36,17 @@ def evaluate(
     locked = _recommend(rule.score(data.matrix, data.patients), rule.training_median)
     feature_score, sources = rule.feature_score(data.matrix), {"held_out": locked}
     if training:
-        held_out = earlier[ENDPOINT.key("cross_validation")].set_index("sample").loc[data.patients["sample"]]
+        held_out = upstream[ENDPOINT.key("cross_validation")].set_index("sample").loc[data.patients["sample"]]
         feature_score = held_out["feature_score"].to_numpy()
         unseen = _recommend(held_out["score"].to_numpy(), held_out["training_median"].to_numpy())
         sources = {"held_out": unseen, "in_sample": locked}
     by_permutation = training and settings.learner_name == "lasso"
     if by_permutation:
-        test = lasso.training_test(data, patients, feature_score, settings, earlier)
+        test = lasso.training_test(data, patients, feature_score, settings, upstream)
     else:
-        test = feature_test(ENDPOINT, rule, data, patients, settings, earlier, training=training)
+        test = feature_test(ENDPOINT, rule, data, patients, settings, upstream, training=training)
     verdict = verdict_on(ENDPOINT, rule, test, data, patients, settings, training=training)
-    metrics, tables = _of_the_test(verdict, earlier)
+    metrics, tables = _of_the_test(verdict, upstream)
 
     weights, straight = patients.arm_weights, patients.with_design(patients.design.straight())
     terms = [term for covariate in covariates for term in covariate.linear_terms]
@@ -63,7 +63,7 @@ def evaluate(
         # Cross-validated groups depend on each other's outcomes, so these errors would be too small.
         tables[NAME].loc[tables[NAME]["source"] == "held_out", ["lower", "upper", "wald_p", "log_rank_p"]] = np.nan
     if by_permutation:
-        tables |= lasso.variants_followed(data, patients, earlier)
+        tables |= lasso.variants_followed(data, patients, upstream)
     if rule.baseline:
         tables[f"{NAME}_predicted_survival"] = _predicted_survival(
             rule, data, rule.baseline.times, locked[rule.threshold]
@@ -75,17 +75,17 @@ def evaluate(
     found = Evaluation(verdict, metrics_table(metrics), tables)
     if not data.signature:
         return found
-    return with_comparison(NAME, found, data, patients.contributions(), earlier, settings.control_prefix)
+    return with_comparison(NAME, found, data, patients.contributions(), upstream, settings.control_prefix)
 
 
-def _of_the_test(verdict: Verdict, earlier: Mapping[str, pd.DataFrame]) -> tuple[list[Metric], Tables]:
+def _of_the_test(verdict: Verdict, upstream: Mapping[str, pd.DataFrame]) -> tuple[list[Metric], Tables]:
     metrics = [p_metric("interaction_p", verdict), effect_metric(verdict)]
     if verdict.test == "permutation test":
-        test = earlier[ENDPOINT.key("cross_validation", "test")].iloc[0]
+        test = upstream[ENDPOINT.key("cross_validation", "test")].iloc[0]
         metrics += [("interaction_z", test["z"]), ("permutations", test["repeats"])]
-        return [*metrics, ("failed_permutations", lasso.failed_permutations(earlier))], {}
+        return [*metrics, ("failed_permutations", lasso.failed_permutations(upstream))], {}
     if verdict.test == "score test":
-        found = StoredDiscovery.read(NAME, earlier)
+        found = StoredDiscovery.read(NAME, upstream)
         significant = (found.genes["family_wise_p"] <= verdict.alpha).sum()
         return [*metrics, ("score_test_p", found.score_test_p), ("significant_features", significant)], {}
     effect, z, ratio = verdict.effect, 0.0, np.full(3, np.nan)
@@ -124,8 +124,8 @@ def _comparisons(
 
 def _propensities(patients: Benefit, data: CohortData, weights: np.ndarray, clip: float) -> pd.DataFrame:
     chance = patients.propensity
-    figures = {"propensity": chance, "clipped": np.minimum(chance, 1 - chance) < clip, "weight": weights}
-    return pd.DataFrame({"sample": data.patients["sample"].to_numpy(), "treated": patients.treated, **figures})
+    columns = {"propensity": chance, "clipped": np.minimum(chance, 1 - chance) < clip, "weight": weights}
+    return pd.DataFrame({"sample": data.patients["sample"].to_numpy(), "treated": patients.treated, **columns})
 
 
 def _predicted_survival(rule: Rule, data: CohortData, times: np.ndarray, recommended: np.ndarray) -> pd.DataFrame:

@@ -72,9 +72,9 @@ def training_test(
     outcome: Benefit,
     feature_score: np.ndarray,
     settings: TreatmentBenefitSettings,
-    earlier: Mapping[str, pd.DataFrame],
+    upstream: Mapping[str, pd.DataFrame],
 ) -> TestResult:
-    test, cohort = earlier[ENDPOINT.key("cross_validation", "test")].iloc[0], describe(ENDPOINT, data)
+    test, cohort = upstream[ENDPOINT.key("cross_validation", "test")].iloc[0], describe(ENDPOINT, data)
     effect = held_out_effect([outcome.effect(feature_score)])
     untested = TestResult("permutation test", None, f"{cohort}; `permutations` is 0.", effect, settings.permutations)
     if np.isnan(test["p"]):
@@ -84,21 +84,21 @@ def training_test(
         f"Nested cross-validation in {cohort}: the held-out interaction z of {test['z']:.2f} against "
         f"{int(test['repeats'])} repeats with treatment labels {labels} gives a one-sided p = {p_value(test['p'])}."
     )
-    if failed := failed_permutations(earlier):
+    if failed := failed_permutations(upstream):
         basis += f" Of the repeats, {failed} could not be estimated and count against the verdict."
     if 1 / (settings.permutations + 1) > settings.alpha:
         basis += f" So few permutations can never give p \N{LESS-THAN OR EQUAL TO} {settings.alpha:g}."
     return replace(untested, p=float(test["p"]), basis=basis)
 
 
-def failed_permutations(earlier: Mapping[str, pd.DataFrame]) -> int:
-    return int(earlier[ENDPOINT.key("cross_validation", "permutations")]["z"].isna().sum())
+def failed_permutations(upstream: Mapping[str, pd.DataFrame]) -> int:
+    return int(upstream[ENDPOINT.key("cross_validation", "permutations")]["z"].isna().sum())
 
 
-def variants_followed(data: CohortData, outcome: Benefit, earlier: Mapping[str, pd.DataFrame]) -> Tables:
+def variants_followed(data: CohortData, outcome: Benefit, upstream: Mapping[str, pd.DataFrame]) -> Tables:
     """The in-sample comparison of followed against not, for each variant's recommendations."""
     rows = []
-    for variant, table in earlier[ENDPOINT.key("fitted_models", "scores")].groupby("variant", sort=False):
+    for variant, table in upstream[ENDPOINT.key("fitted_models", "scores")].groupby("variant", sort=False):
         recommended = table.set_index("sample")["recommended"].loc[data.patients["sample"]].to_numpy(dtype=bool)
         followed = survival.compare(outcome.survival, outcome.treated == recommended)
         rows.append({"variant": variant, "recommended_share": recommended.mean(), **asdict(followed)})

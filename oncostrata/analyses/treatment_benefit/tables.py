@@ -73,7 +73,7 @@ def rule_terms(rule: Rule) -> pd.DataFrame:
 
 
 def held_out_scores(held_out: HeldOut, samples: pd.Index, settings: TreatmentBenefitSettings) -> pd.DataFrame:
-    """A patient's figures are means over the draws of the folds, in none of which the model saw that patient."""
+    """A patient's values are means over the draws of the folds, in none of which the model saw that patient."""
     score, median = held_out.score.mean(axis=0), held_out.training_median.mean(axis=0)
     return pd.DataFrame(
         {

@@ -115,9 +115,9 @@ def planning_data(data: CohortData, settings: TwoStageSettings) -> tuple[np.ndar
     return training.values[:, kept], Labels(training.labels, training.design)
 
 
-def gas_factors(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.DataFrame]) -> Tables:
+def gas_factors(data: CohortData, settings: TwoStageSettings, upstream: Mapping[str, pd.DataFrame]) -> Tables:
     """Step 4, on the features that were kept."""
-    filtered = earlier["filtered_features/two_stage"]
+    filtered = upstream["filtered_features/two_stage"]
     genes = filtered.loc[filtered["kept"], ["feature"]].reset_index(drop=True)
     values = gene_values(data.within_batches(), genes["feature"].tolist())
     with threadpool_limits(1):  # or the last bits, and with them the stored hashes, depend on the number of cores
@@ -143,9 +143,9 @@ def gas_factors(data: CohortData, settings: TwoStageSettings, earlier: Mapping[s
     }
 
 
-def decision_tree_index(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.DataFrame]) -> Tables:
+def decision_tree_index(data: CohortData, settings: TwoStageSettings, upstream: Mapping[str, pd.DataFrame]) -> Tables:
     """Step 5, on the scores. ``sizes`` has the leave-one-out errors that chose the number of leaves."""
-    scores, names = _scores(data, earlier)
+    scores, names = _scores(data, upstream)
     labels = data.patients["label"].to_numpy(bool)
     tree, errors = fit_tree(scores, labels, settings)
     splits, leaves = tree_tables(tree, names)
@@ -158,13 +158,13 @@ def decision_tree_index(data: CohortData, settings: TwoStageSettings, earlier: M
     }
 
 
-def fit(data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
+def fit(data: CohortData, settings: TwoStageSettings, upstream: Mapping[str, pd.DataFrame]) -> tuple[Locked, Tables]:
     """Step 6, on the scores and the index; and, for the report alone, CART on the same genes."""
-    scores, names = _scores(data, earlier)
+    scores, names = _scores(data, upstream)
     labels = data.patients["label"].to_numpy(bool)
-    tree = tree_from_tables(earlier["decision_tree_index/splits"], earlier["decision_tree_index/leaves"], names)
+    tree = tree_from_tables(upstream["decision_tree_index/splits"], upstream["decision_tree_index/leaves"], names)
     stages = Stages(tree, fit_stepwise(with_index(scores, tree), labels, settings))
-    weights = earlier["gas_factors/score_coefficients"]
+    weights = upstream["gas_factors/score_coefficients"]
     genes = weights["feature"].tolist()
     scoring = FactorScoring(weights["mean"].to_numpy(), weights["deviation"].to_numpy(), weights[names].to_numpy(float))
 
@@ -184,6 +184,6 @@ def _samples(data: CohortData) -> pd.DataFrame:
     return pd.DataFrame({"sample": data.patients["sample"].tolist()})
 
 
-def _scores(data: CohortData, earlier: Mapping[str, pd.DataFrame]) -> tuple[np.ndarray, list[str]]:
-    names = score_names(int(earlier["gas_factors/eigenvalues"]["used"].sum()))
-    return earlier["gas_factors/scores"].set_index("sample").loc[data.patients["sample"], names].to_numpy(float), names
+def _scores(data: CohortData, upstream: Mapping[str, pd.DataFrame]) -> tuple[np.ndarray, list[str]]:
+    names = score_names(int(upstream["gas_factors/eigenvalues"]["used"].sum()))
+    return upstream["gas_factors/scores"].set_index("sample").loc[data.patients["sample"], names].to_numpy(float), names

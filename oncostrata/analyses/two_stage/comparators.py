@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Training
+from oncostrata.analyses.two_stage.resampling import Resampling
 from oncostrata.methods.folds import stratified_folds
 from oncostrata.methods.outcomes import Labels
 from oncostrata.methods.penalised import fit_penalised
@@ -28,7 +28,7 @@ class Comparison:
     probabilities: dict[str, np.ndarray]
 
 
-def compare_methods(held: np.ndarray, training: Training) -> Comparison:
+def compare_methods(held: np.ndarray, training: Resampling) -> Comparison:
     settings = training.settings
     (values, labels), new = training.without(held), training.values[held]
     model = fit_two_stage(values, labels, settings)
@@ -60,14 +60,14 @@ def lasso_probability(values: np.ndarray, labels: np.ndarray, new: np.ndarray, *
     return expit(fit.intercept + new @ fit.features)
 
 
-def sweep_points(training: Training) -> list[tuple[int, bool]]:
+def sweep_points(training: Resampling) -> list[tuple[int, bool]]:
     """Each shift of the cut-offs that leaves both at one or more, without and with the reproducibility filter."""
     steps = training.settings.sweep_steps
     lowest = max(-steps, 1 - min(frequency_cutoffs(training.labels, training.settings)))
     return [(shift, filtered) for shift in range(lowest, steps + 1) for filtered in (False, True)]
 
 
-def sweep_cutoffs(held: np.ndarray, training: Training) -> np.ndarray:
+def sweep_cutoffs(held: np.ndarray, training: Resampling) -> np.ndarray:
     """Held-out patients x `sweep_points`: probabilities from the regression on the scores alone (Kim's Table 2.2)."""
     (values, labels), new = training.without(held), training.values[held]
     by_genes: dict[bytes, np.ndarray] = {}

@@ -33,10 +33,10 @@ Metrics = dict[str, tuple[float, ...]]
 
 
 def evaluate(
-    model: Locked, data: CohortData, settings: TwoStageSettings, earlier: Mapping[str, pd.DataFrame], *, training: bool
+    model: Locked, data: CohortData, settings: TwoStageSettings, upstream: Mapping[str, pd.DataFrame], *, training: bool
 ) -> Evaluation:
     """Tables: ``two_stage_patients`` has what the locked model says of each; ``two_stage_methods`` the comparison."""
-    patients = _patients(model, data, earlier)
+    patients = _patients(model, data, upstream)
     labels = patients["label"].to_numpy()
     outcome = Labels(labels, data.grouping)
     locked = performance(labels, patients["probability"].to_numpy(), model["threshold"])
@@ -49,7 +49,7 @@ def evaluate(
         "leaves": (len(model["splits"]) + 1,),
     }
     if training:
-        held_out = earlier["cross_validation/two_stage"]
+        held_out = upstream["cross_validation/two_stage"]
         columns = {"refitted": "probability"} | {
             method: f"probability_{method}" for method in ("fixed", *COMPARATORS) if method != "larger_class"
         }
@@ -57,7 +57,7 @@ def evaluate(
             method: performance(held_out["label"].to_numpy(bool), held_out[column].to_numpy(), settings.threshold)
             for method, column in columns.items()
         } | {"larger_class": larger_class, "in_sample": locked}
-        summary, pairs = (earlier[f"cross_validation/two_stage_{name}"] for name in ("summary", "pairs"))
+        summary, pairs = (upstream[f"cross_validation/two_stage_{name}"] for name in ("summary", "pairs"))
         metrics |= _headline(methods["refitted"], "_refitted")
         metrics["auc_refitted"] = (concordance(pairs["probability_negative"], pairs["probability_positive"]),)
         metrics["permutation_p"] = (summary["permutation_p"].item(),)
@@ -70,7 +70,7 @@ def evaluate(
         if outcome.design.batches is not None:
             metrics["auc_plain"] = (auc(probability, labels),)
         metrics["fisher_p"] = (fisher_p(labels, patients["predicted"].to_numpy(bool)),)
-        effect = locked_effect(model, patients, earlier["gas_factors/scores"], outcome, settings.alpha)
+        effect = locked_effect(model, patients, upstream["gas_factors/scores"], outcome, settings.alpha)
         test = _validation_test(methods, outcome, effect)
     own = methods["refitted" if training else "locked"]
     is_accurate = own.accuracy.value > larger_class.accuracy.value
@@ -93,11 +93,11 @@ def evaluate(
     )
 
 
-def _patients(model: Locked, data: CohortData, earlier: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def _patients(model: Locked, data: CohortData, upstream: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     samples = data.patients["sample"].tolist()
     scores = unlock(model)[0].scores(data.matrix.loc[model["features"], samples].to_numpy(np.float64).T)
     table = pd.DataFrame({"sample": samples, "label": data.patients["label"].to_numpy(bool)})
-    predictions = earlier["predictions/two_stage"].set_index("sample")[["index", "probability", "predicted"]]
+    predictions = upstream["predictions/two_stage"].set_index("sample")[["index", "probability", "predicted"]]
     return table.join(pd.DataFrame(scores, columns=score_names(scores.shape[1]))).join(predictions, on="sample")
 
 

@@ -8,7 +8,7 @@ from oncostrata._support.parallel import stream
 from oncostrata.analyses.base import CohortData, Tables
 from oncostrata.analyses.two_stage.comparators import compare_methods, sweep_cutoffs, sweep_points
 from oncostrata.analyses.two_stage.resampling import (
-    Training,
+    Resampling,
     accuracy_test,
     fixed_probability,
     leave_pair_out,
@@ -31,11 +31,11 @@ def candidate_positions(features: pd.Index, control_prefix: str) -> np.ndarray:
     return positions
 
 
-def training_of(data: CohortData, settings: TwoStageSettings) -> Training:
+def training_of(data: CohortData, settings: TwoStageSettings) -> Resampling:
     """Its genes are the `candidates`."""
     values = np.array(data.within_batches().to_numpy()[candidates(data, settings)].T, dtype=np.float64, order="C")
     labels = data.patients["label"].to_numpy(bool)
-    return Training(values, labels, settings.measuring(data.measures), data.seed, data.grouping)
+    return Resampling(values, labels, settings.measuring(data.measures), data.seed, data.grouping)
 
 
 def cross_validate(data: CohortData, settings: TwoStageSettings) -> Tables:
@@ -100,7 +100,7 @@ def cross_validate(data: CohortData, settings: TwoStageSettings) -> Tables:
     }
 
 
-def _sweep(training: Training, data: CohortData) -> pd.DataFrame:
+def _sweep(training: Resampling, data: CohortData) -> pd.DataFrame:
     """Kim's Table 2.2: gene counts on all patients, accuracy with everything refitted."""
     labels, settings, folds = training.labels, training.settings, training.folds()
     results = stream(sweep_cutoffs, folds, training, executor=data.executor, label="Sweeping the cut-off")

@@ -16,7 +16,7 @@ from oncostrata.methods.two_stage.settings import TwoStageSettings
 
 
 @dataclass(frozen=True)
-class Training:
+class Resampling:
     """A cohort, and how to fit and resample it."""
 
     values: np.ndarray
@@ -60,14 +60,14 @@ class _Refitting:
     design: Design
 
     @classmethod
-    def of(cls, training: Training) -> "_Refitting":
+    def of(cls, training: Resampling) -> "_Refitting":
         return cls(training.settings, training.seed, training.values.shape[1], training.design)
 
     def folds(self, outcome: np.ndarray, rng: np.random.Generator) -> list[Fold]:
         return [Fold(held) for held in _folds(outcome, self.genes, self.settings, self.seed, self.design)]
 
     def refit(self, fold: Fold, features: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-        return _refitted(fold.held_out, Training(features, outcome, self.settings, grouping=self.design))
+        return _refitted(fold.held_out, Resampling(features, outcome, self.settings, grouping=self.design))
 
     def redrawn(self, outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return outcome[self.design.permutation(rng)]
@@ -77,14 +77,14 @@ class _Refitting:
         return float(np.mean((probability > self.settings.threshold) == outcome))
 
 
-def refitted_probability(training: Training, *, executor: Executor | None = None) -> np.ndarray:
+def refitted_probability(training: Resampling, *, executor: Executor | None = None) -> np.ndarray:
     """Each patient's probability from a model for which every step, gene selection too, was refitted without them."""
     scheme, rng = _Refitting.of(training), np.random.default_rng(training.seed)
     folds, results = cross_validate(scheme, training.values, training.labels, rng, executor=executor)
     return in_patient_order([fold.held_out for fold in folds], results)
 
 
-def fixed_probability(training: Training, *, executor: Executor | None = None) -> np.ndarray:
+def fixed_probability(training: Resampling, *, executor: Executor | None = None) -> np.ndarray:
     """The same with genes and scores fixed on all patients. They have seen every label, so this flatters."""
     folds = training.folds()
     scores = fit_two_stage(training.values, training.labels, training.settings).scores(training.values)
@@ -92,7 +92,7 @@ def fixed_probability(training: Training, *, executor: Executor | None = None) -
     return in_patient_order(folds, stream(_stages_refitted, folds, on_scores, executor=executor))
 
 
-def accuracy_test(training: Training, observed: float, *, executor: Executor | None = None) -> PermutationTest:
+def accuracy_test(training: Resampling, observed: float, *, executor: Executor | None = None) -> PermutationTest:
     """How often the refitted accuracy reaches ``observed`` when the labels are shuffled within batches."""
     return refitted_test(
         _Refitting.of(training),
@@ -105,12 +105,12 @@ def accuracy_test(training: Training, observed: float, *, executor: Executor | N
     )
 
 
-def permuted_accuracy(seed: np.random.SeedSequence, training: Training) -> float:
+def permuted_accuracy(seed: np.random.SeedSequence, training: Resampling) -> float:
     """One repeat of `accuracy_test` by itself."""
     return redrawn_statistic(seed, _Refitting.of(training), training.values, training.labels)
 
 
-def leave_pair_out(training: Training, *, executor: Executor | None = None) -> tuple[np.ndarray, np.ndarray]:
+def leave_pair_out(training: Resampling, *, executor: Executor | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a negative and a positive patient of one batch, and their probabilities from a model without both.
 
     An AUC from pooled leave-one-out probabilities is biased low, as each patient's absence moves the prevalence away
@@ -128,9 +128,9 @@ def leave_pair_out(training: Training, *, executor: Executor | None = None) -> t
     return pairs, np.array(list(results)).reshape(-1, 2)
 
 
-def _refitted(held: np.ndarray, training: Training) -> np.ndarray:
+def _refitted(held: np.ndarray, training: Resampling) -> np.ndarray:
     return fit_two_stage(*training.without(held), training.settings).probability(training.values[held])
 
 
-def _stages_refitted(held: np.ndarray, on_scores: Training) -> np.ndarray:
+def _stages_refitted(held: np.ndarray, on_scores: Resampling) -> np.ndarray:
     return fit_stages(*on_scores.without(held), on_scores.settings).probability(on_scores.values[held])

@@ -94,7 +94,7 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
         )
     log_means, kept = shared["log_mean"].to_numpy(), shared["kept"].to_numpy()
     samples = list(raw.table("arrays")["sample"])
-    values, figures = np.empty((kept.sum(), len(samples)), order="F"), []
+    values, metrics = np.empty((kept.sum(), len(samples)), order="F"), []
     # A reference has no lengths if its cohort's files had none, or if an earlier release fitted it.
     means = shared["length"].to_numpy() if "length" in shared else None
     for column, (counts, lengths) in enumerate(_samples(raw)):
@@ -103,8 +103,8 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
             scaled = length_scaled(scaled, lengths[positions], means)
         factor = size_factors.size_factor(scaled, log_means)
         values[:, column] = size_factors.log_normalized(scaled[kept], factor)
-        figures.append((samples[column], np.log10(max(counts.sum(), 1)), np.count_nonzero(counts >= 1), factor))
-    table = pd.DataFrame(figures, columns=["sample", "log10_depth", "genes_detected", "size_factor"])
+        metrics.append((samples[column], np.log10(max(counts.sum(), 1)), np.count_nonzero(counts >= 1), factor))
+    table = pd.DataFrame(metrics, columns=["sample", "log10_depth", "genes_detected", "size_factor"])
     _require_factors(raw, list(table["size_factor"]))
     features = pd.Index(shared["feature"][kept], name="feature", dtype=object)
     return Normalized(pd.DataFrame(values, index=features, columns=samples, copy=False), table)

@@ -40,7 +40,7 @@ _ASK_STRAND = "Write `strand: unstranded`, `forward` or `reverse` under `data`; 
 
 
 @dataclass(frozen=True)
-class Rows:
+class GeneRows:
     """How the rows of a cohort's first file, or of its table, become genes."""
 
     ids: list[str]
@@ -98,7 +98,7 @@ def read_counts_of(request: Request) -> tuple[dict[str, Table], list[str]]:
 
 def read_table(
     path: Path, spec: DataSpec, sources: Sequence[str] | None, layout: Path | None, reference: Reference | None
-) -> tuple[np.ndarray, Rows]:
+) -> tuple[np.ndarray, GeneRows]:
     """Genes x samples."""
     table = read_counts(path, spec, sources)
     rows = _plan_rows(list(table.counts.index), path, spec, layout, reference, transcripts=False)
@@ -111,7 +111,9 @@ def read_table(
     return counts, rows
 
 
-def plan_files(first: Path, spec: DataSpec, layout: Path | None, reference: Reference | None) -> tuple[FilePlan, Rows]:
+def plan_files(
+    first: Path, spec: DataSpec, layout: Path | None, reference: Reference | None
+) -> tuple[FilePlan, GeneRows]:
     sample = read_sample(first, spec.decimal)
     ids = sample.ids.to_pylist()
     require_distinct(ids, first)
@@ -132,7 +134,7 @@ def plan_files(first: Path, spec: DataSpec, layout: Path | None, reference: Refe
 
 def _plan_rows(
     ids: list[str], path: Path, spec: DataSpec, layout: Path | None, reference: Reference | None, *, transcripts: bool
-) -> Rows:
+) -> GeneRows:
     pairs = pd.DataFrame(columns=["transcript", "gene"], dtype="string")
     if reference is not None:
         pairs = reference.get("transcripts", pairs)
@@ -144,13 +146,13 @@ def _plan_rows(
         notes = [f"{len(sums.rows):,} transcripts were summed to {len(sums.genes):,} genes."]
         if lost := [ids[row] for row in np.setdiff1d(np.arange(len(ids)), sums.rows)]:
             notes.append(f"Transcripts without a gene were left out ({len(lost):,}): {listed(lost, 4)}.")
-        return Rows(ids, sums, pairs, notes, summed=True)
+        return GeneRows(ids, sums, pairs, notes, summed=True)
     left_out, notes = rows_without_gene(ids, spec.known_features)
     if transcripts and not len(pairs):
         notes.append(
             "The features are transcripts. To sum them to genes, name a GTF file or table under `transcripts`."
         )
-    return Rows(ids, without_rows(ids, left_out) if left_out else None, pairs, notes)
+    return GeneRows(ids, without_rows(ids, left_out) if left_out else None, pairs, notes)
 
 
 def _clear_strand(sample: SampleCounts, path: Path) -> str:

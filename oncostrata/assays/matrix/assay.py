@@ -95,5 +95,5 @@ def measured(raw: Raw, normalized: Callable[[str], pd.DataFrame]) -> pd.DataFram
 
 
 def _completed(values: pd.DataFrame, imputation: Imputation, executor: Executor | None) -> Normalized:
-    figures = pd.DataFrame({"sample": values.columns, "missing_share": values.isna().mean().to_numpy()})
-    return Normalized(apply_imputation(imputation, values, executor=executor), figures)
+    metrics = pd.DataFrame({"sample": values.columns, "missing_share": values.isna().mean().to_numpy()})
+    return Normalized(apply_imputation(imputation, values, executor=executor), metrics)

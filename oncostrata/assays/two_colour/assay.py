@@ -117,14 +117,14 @@ def _loess(raw: Raw, spec: DataSpec, executor: Executor | None) -> Normalized:
     """A row for each spot, before filtering."""
     positions, arrays = raw.table("positions"), raw.table("arrays")
     dyes = dict(zip(arrays["sample"], arrays["dye"], strict=True))
-    keys, columns, figures = TwoColourKeys.of(spec), {}, []
+    keys, columns, metrics = TwoColourKeys.of(spec), {}, []
     points: list[pd.DataFrame] = []
     for results in stream(_loess_part, raw.intensities, positions, dyes, keys, executor=executor, label="Loess"):
         for ratios, quality in results:
             columns[quality["sample"]] = ratios["m"].to_numpy()
-            figures.append(quality)
+            metrics.append(quality)
             if len(points) < MA_PLOT_ARRAYS:
                 points.append(ratios.dropna().assign(sample=quality["sample"]))
     values = pd.DataFrame(columns)
     tables = {"spots": pd.concat([positions, values], axis=1), "ma_points": pd.concat(points, ignore_index=True)}
-    return Normalized(values.set_axis(pd.Index(positions["id"], name="feature")), pd.DataFrame(figures), tables)
+    return Normalized(values.set_axis(pd.Index(positions["id"], name="feature")), pd.DataFrame(metrics), tables)
