@@ -120,6 +120,7 @@ _GRAPH = (
             ),
             _for_real_cohorts("clinical_table"),
             Revision("clinical_table", "later contacts", "the GDC's follow_up.tsv is now read, and #N/A is missing"),
+            Revision("clinical_table", "contradictions", "a column that contradicts its declaration is now refused"),
         ),
     ),
     _declare(
@@ -155,6 +156,7 @@ _GRAPH = (
         settings=fingerprints.feature_settings,
         preview=deferred("oncostrata.assets.measured_features:feature_tables"),
         exempt=_is_shared,
+        revisions=(Revision("measured_features", "gene ids", "genes' ids now follow one rule"),),
     ),
     _declare(
         "normalization_reference",
@@ -164,6 +166,7 @@ _GRAPH = (
         reads={"raw_intensities": own_and_joint},
         settings=fingerprints.reference_settings,
         exempt=_has_own_reference,
+        revisions=(Revision("normalization_reference", "gene ids", "genes' ids now follow one rule"),),
     ),
     _declare(
         "normalized_matrix",
@@ -191,7 +194,10 @@ _GRAPH = (
         group="training",
         reads=_PATIENT_DATA,
         settings=fingerprints.filter_settings,
-        revisions=(_for_real_cohorts("filtered_features"),),
+        revisions=(
+            _for_real_cohorts("filtered_features"),
+            Revision("filtered_features", "signature ids", "a signature's ratios now count as logarithms"),
+        ),
         exempt=trains(),
     ),
     *_own_steps(),

@@ -7,6 +7,7 @@ data:
 clinical:
   file: ../../data/clinical.csv
   sample: sample
+  batch: site
   time: {column: os_months, unit: months}
   event: {column: os_status, event: [1], censored: [0]}
   covariates:
