@@ -1,6 +1,7 @@
 """From a cancer cohort's raw files to honestly validated biomarker models. For research use only.
 
-The public names load on first use, so that the command line starts without numba or scikit-learn.
+docs/reference/python.md lists what may be imported, from here and from a few modules below.
+The names here load on first use, so that the command line starts without numba or scikit-learn.
 """
 
 from importlib import import_module

@@ -16,16 +16,46 @@ from oncostrata.orchestration.staleness import staleness_sensor
 from oncostrata.orchestration.study_resource import StudyFolder, study_resource
 from oncostrata.study.folder import load_even_if_broken
 
+__all__ = ["build_definitions", "cohort_partitions"]
+
 
 def cohort_partitions(folder: Path) -> dg.StaticPartitionsDefinition:
-    """The partitions of a study's assets, for a team's own that depend on them."""
+    """The partitions of a study's assets, for a team's own that depend on them.
+
+    Parameters
+    ----------
+    folder : Path
+        The study.
+
+    Returns
+    -------
+    StaticPartitionsDefinition
+
+    Examples
+    --------
+    >>> cohort_partitions(Path("my-study")).get_partition_keys()
+    ['trial']
+    """
     return dg.StaticPartitionsDefinition(load_even_if_broken(folder).names)
 
 
 def build_definitions(folder: Path, *, for_ui: bool = True) -> dg.Definitions:
-    """They load whatever mistake the study's files hold, so the sensors are there to see it mended.
+    """A study's assets, jobs and sensors. They load despite a mistake in its files, so the sensors see it mended.
 
-    ``for_ui`` says whether a failure gives the UI's remedy or a command's.
+    Parameters
+    ----------
+    folder : Path
+        The study.
+    for_ui : bool
+        Whether a failure gives the UI's remedy or a command's.
+
+    Returns
+    -------
+    Definitions
+
+    Examples
+    --------
+    >>> defs = build_definitions(Path("my-study"))
     """
     study = load_even_if_broken(folder)
     settings = study.settings

@@ -24,7 +24,22 @@ class Problem:
 
 
 class InputError(ValueError):
-    """One or more problems that the user can mend. The command line shows them without a traceback."""
+    """One or more problems that the user can mend. The command line shows them without a traceback.
+
+    Parameters
+    ----------
+    problems : Problem
+        Each has a ``cause`` and a ``remedy``, and may have a ``file`` and a ``place`` in it.
+
+    Examples
+    --------
+    >>> import oncostrata
+    >>> try:
+    ...     oncostrata.rma("nowhere/*.CEL", "HG-U133A.CDF")
+    ... except oncostrata.InputError as error:
+    ...     print(error.problems[0].cause)
+    No file matches
+    """
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_complex_dtype, is_numeric_dtype
 from pydantic import ValidationError
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from oncostrata._support.errors import InputError, Problem, Problems, listed, refuse
 from oncostrata._support.fields import ConflictError
@@ -38,9 +39,14 @@ def checked_settings(model: Any, kind: type[Checked], more: dict[str, Any], foun
     return settings
 
 
-def sample_table(X: Any) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame) and np.asarray(X, dtype=object).ndim != 2:
-        raise refuse("X is not a table", "Give samples x columns")
+def sample_table(X: Any, *, fewest: int = 2) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame):
+        # Rows that are lists may hold a covariate's text beside numbers, which numpy would turn into text too.
+        kind = object if isinstance(X, list | tuple) else None
+        try:
+            X = check_array(X, dtype=kind, ensure_all_finite=False, ensure_min_samples=fewest)
+        except (TypeError, ValueError) as error:
+            raise refuse("X is not a table that can be used", str(error)) from None
     table = pd.DataFrame(X).rename(columns=str).infer_objects()
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].unique()
@@ -51,10 +57,11 @@ def sample_table(X: Any) -> pd.DataFrame:
 def new_samples(model: Any, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     """``X`` as a table, and the fitted estimator's selected features x samples."""
     check_is_fitted(model)
-    table = sample_table(X)
+    table = sample_table(X, fewest=1)
     if not isinstance(X, pd.DataFrame):
         if table.shape[1] != model.n_features_in_:
-            raise refuse(f"X has {table.shape[1]} columns, and had {model.n_features_in_} in fit", "Give the same")
+            expected = f"{type(model).__name__} is expecting {model.n_features_in_} features as input"
+            raise refuse(f"X has {table.shape[1]} features, but {expected}", "Give the columns that `fit` had")
         table.columns = model.feature_names_in_
     return table, numeric_features(table.loc[:, table.columns.isin(model.selected_features_)]).T
 
@@ -114,7 +121,7 @@ def _problems(error: Any) -> list[Problem]:
 
 
 def numeric_features(features: pd.DataFrame) -> pd.DataFrame:
-    if text := [name for name, kind in features.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
+    if text := [name for name, kind in features.dtypes.items() if not is_numeric_dtype(kind) or is_complex_dtype(kind)]:
         raise refuse(
             f"The columns {listed(text)} of X are not numbers",
             "Name them in `covariates`, `batch` or `patient`, or drop them",

@@ -13,6 +13,8 @@ from oncostrata.methods.coexpression.components import principal_components
 from oncostrata.methods.coexpression.dictionary import Dictionary, blocks, build_dictionary
 from oncostrata.methods.contributions import Adjustment, Contributions
 
+__all__ = ["score_test"]
+
 DRAWS = 999
 FURTHER_ROUNDS = 9
 """Of as many draws again, where the first leave it to the seed on which side of 0.05 the p-value falls."""
@@ -59,7 +61,31 @@ def score_test(
     draws: int = DRAWS,
     executor: Executor | None = None,
 ) -> ScoreTest:
-    """For patients x ``features``, or their dictionary. Without features or events, p is 1."""
+    """Test whether the features add anything to the covariates.
+
+    Parameters
+    ----------
+    features : array of patients x genes, or its Dictionary
+    contributions : Contributions
+        From ``outcome.contributions()`` or, for benefit, from `feature_contributions`.
+    seed, draws : int
+        Of the draws under the null hypothesis.
+    executor : Executor, optional
+        Shares out the work.
+
+    Returns
+    -------
+    ScoreTest
+        ``p``, and each feature's ``z`` and ``family_wise_p``. Without features or events, p is 1.
+
+    Examples
+    --------
+    >>> from oncostrata.methods.outcomes import Labels
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> outcome = Labels(X[:, 0] + X[:, 1] > 0, np.empty((60, 0)))
+    >>> score_test(X, outcome.contributions(), seed=0).p < 0.05
+    True
+    """
     if draws < 1:
         raise refuse(f"The score test was asked for {draws} draws", "Give 1 or more")
     dictionary = build_dictionary(features, executor=executor)

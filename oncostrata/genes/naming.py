@@ -16,6 +16,8 @@ from oncostrata.formats.genes.gene_names import GeneNames, read_gene_names
 from oncostrata.formats.genes.ids import names_no_gene, parse_id
 from oncostrata.study.settings.data import DataSpec
 
+__all__ = ["Naming"]
+
 NO_GENE = "it names no gene"
 SEVERAL_GENES = "it names several genes"
 AMBIGUOUS = "its name is an alias of several genes"
@@ -26,8 +28,22 @@ _SEPARATORS = re.compile(r"///|[;,]")
 
 @dataclass(frozen=True)
 class Naming:
+    """Says which gene each feature measures.
+
+    Parameters
+    ----------
+    annotation : dict, optional
+        Each feature's symbols. Without it, the ids are the names of genes.
+    table : GeneNames, optional
+        Aliases and accessions. `Naming.of` reads both from the files that a cohort names.
+
+    Examples
+    --------
+    >>> Naming({"205225_at": "ESR1"}).genes_of(["205225_at"])["gene"].tolist()
+    ['ESR1']
+    """
+
     annotation: Mapping[str, str] | None = None
-    """Each feature's symbols. Without it, the ids are the names of genes."""
     table: GeneNames | None = None
 
     @classmethod

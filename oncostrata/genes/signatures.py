@@ -8,14 +8,33 @@ from oncostrata.formats.genes.ids import find_ids
 from oncostrata.genes.choice import choose_features, chosen
 from oncostrata.genes.naming import Naming
 
+__all__ = ["match_signature"]
+
 NOT_MEASURED = "the cohort does not measure it"
 
 
 def match_signature(names: Iterable[str], matrix: pd.DataFrame, naming: Naming) -> pd.DataFrame:
-    """``name``, ``feature`` and ``loss`` for each name, in order: its row of the matrix, or "" and the reason.
+    """Find a signature's genes among the rows of a cohort's normalised matrix.
 
     A name is a feature's own id, or any name of a gene, which gets the feature that `features: genes` would choose.
-    The matrix is a cohort's normalised one, with rows of features or of genes. Two names may meet in one feature.
+    Two names may meet in one feature.
+
+    Parameters
+    ----------
+    names : list of str
+    matrix : DataFrame of features x samples
+    naming : Naming
+
+    Returns
+    -------
+    DataFrame
+        ``name``, ``feature`` and ``loss`` for each name, in order: its row of the matrix, or "" and the reason.
+
+    Examples
+    --------
+    >>> matrix = pd.DataFrame({"P1": [8.0], "P2": [9.0]}, index=["205225_at"])
+    >>> match_signature(["ESR1", "AURKA"], matrix, Naming({"205225_at": "ESR1"}))["feature"].tolist()
+    ['205225_at', '']
     """
     named = naming.genes_of(matrix.index)
     feature_of = {gene: feature for feature, gene in chosen(choose_features(named, matrix)).items()}

@@ -10,6 +10,8 @@ from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from oncostrata._support.errors import listed, refuse
 
+__all__ = ["meta_analysis"]
+
 
 @dataclass(frozen=True)
 class MetaAnalysis:
@@ -35,7 +37,23 @@ class MetaAnalysis:
 
 
 def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike, alpha: float = 0.05) -> MetaAnalysis:
-    """Combine independent studies' estimates of one effect, with intervals of the level 1 - ``alpha``."""
+    """Combine independent studies' estimates of one effect, with intervals of the level 1 - ``alpha``.
+
+    Parameters
+    ----------
+    estimates, standard_errors : arrays of studies
+    alpha : float
+
+    Returns
+    -------
+    MetaAnalysis
+        ``estimate``, ``lower``, ``upper`` and ``p``; ``tau_squared``, ``i_squared``, ``q`` and a prediction interval.
+
+    Examples
+    --------
+    >>> round(meta_analysis([0.2, 0.4, 0.6], [0.1, 0.1, 0.1]).estimate, 3)
+    0.4
+    """
     effects, errors = np.asarray(estimates, float), np.asarray(standard_errors, float)
     if effects.ndim != 1 or effects.shape != errors.shape or not effects.size:
         raise refuse(

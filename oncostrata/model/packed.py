@@ -134,7 +134,21 @@ def _replace_paths(section: dict[str, Any], paths: list[str]) -> None:
 
 
 def load_model(path: File) -> PackedModel:
-    """Open a file that ``oncostrata pack`` wrote. An altered, newer or oversized one raises `InputError`."""
+    """Open a file that ``oncostrata pack`` wrote. An altered, newer or oversized one raises `InputError`.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    PackedModel
+        Its ``card`` says what the model is for, and its ``score(files, clinical=...)`` scores new patients.
+
+    Examples
+    --------
+    >>> scores = load_model("trial-model.zip").score("new.csv", clinical="patients.csv")
+    """
     members = read_archive(Path(path), _REQUIRED)
     try:
         _require_small_tables(members, Path(path))

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+__all__ = ["with_table"]
+
 _TABLES: WeakKeyDictionary[Figure, pd.DataFrame] = WeakKeyDictionary()
 _COLLECTED: ContextVar[list[Exhibit] | None] = ContextVar("collected", default=None)
 
@@ -31,7 +33,23 @@ class Exhibit:
 
 
 def with_table(figure: Figure, table: pd.DataFrame) -> Figure:
-    """Note the values that a figure shows."""
+    """Note the values that a figure shows, for `oncostrata figures`.
+
+    Parameters
+    ----------
+    figure, table : Figure, DataFrame
+
+    Returns
+    -------
+    Figure
+        The same one.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from oncostrata.reports.kit import new_figure
+    >>> figure = with_table(new_figure(), pd.DataFrame({"years": [0, 1], "survival": [1.0, 0.9]}))
+    """
     _TABLES[figure] = table
     return figure
 

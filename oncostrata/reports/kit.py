@@ -29,6 +29,21 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+__all__ = [
+    "LINES",
+    "Sections",
+    "counted",
+    "figure_html",
+    "figure_png",
+    "interval",
+    "new_figure",
+    "number",
+    "p_value",
+    "render",
+    "table_html",
+    "with_code",
+]
+
 LINES: tuple[dict[str, Any], ...] = (
     {"color": "#16324f", "linestyle": "-"},
     {"color": "#c2571a", "linestyle": "--"},
@@ -48,7 +63,19 @@ _DRAWING = threading.Lock()
 
 @dataclass(frozen=True)
 class Sections:
-    """One analysis's part of a cohort's report. Headings start at h3; an empty part is left out."""
+    """One analysis's part of a cohort's report. Headings start at h3; an empty part is left out.
+
+    Parameters
+    ----------
+    held_out, in_sample, model : Markup
+        The evidence in unseen patients, the fit to the training patients, and the model itself.
+    methods : str
+        A paragraph for a paper.
+
+    Examples
+    --------
+    >>> part = Sections(Markup(), Markup(), Markup("<p>Two genes.</p>"), methods="A difference of means.")
+    """
 
     held_out: Markup
     in_sample: Markup
@@ -64,12 +91,41 @@ def render(template: str, **context: Any) -> Markup:
     """A template, filled: of ``templates/`` here or, as ``<analysis>/<file>``, of that analysis's.
 
     The stylesheet knows the classes ``note``, ``caveat`` and ``columns``.
+
+    Parameters
+    ----------
+    template : str
+    context
+        The values, which are escaped.
+
+    Returns
+    -------
+    Markup
+
+    Examples
+    --------
+    >>> "a &lt; b" in render("table.html", caption="a < b", names=[], classes=[], rows=[])
+    True
     """
     return Markup(_TEMPLATES.get_template(template).render(**context))
 
 
 def number(x: Any, digits: int = 2) -> str:
-    """``x`` with ``digits`` decimals; a dash if it is missing."""
+    """``x`` with ``digits`` decimals; a dash if it is missing.
+
+    Parameters
+    ----------
+    x, digits : float, int
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> number(1234.5)
+    '1,234.50'
+    """
     value = _as_float(x)
     if math.isnan(value):
         return NO_VALUE
@@ -79,7 +135,21 @@ def number(x: Any, digits: int = 2) -> str:
 
 
 def p_value(p: Any) -> str:
-    """A p-value without the ``p =``: ``0.377``, ``0.004``, ``2.1e-07``."""
+    """A p-value, without the ``p =``.
+
+    Parameters
+    ----------
+    p : float
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> p_value(0.3771), p_value(2.1e-07)
+    ('0.377', '2.1e-07')
+    """
     value = _as_float(p)
     if math.isnan(value):
         return NO_VALUE
@@ -92,7 +162,21 @@ def p_value(p: Any) -> str:
 
 
 def interval(value: Any, lower: Any, upper: Any, digits: int = 2) -> str:
-    """``0.80 (0.48 to 1.32)``; the value alone if it has no limits."""
+    """An estimate with its limits, or alone if it has none.
+
+    Parameters
+    ----------
+    value, lower, upper, digits : float, float, float, int
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> interval(0.8, 0.48, 1.32)
+    '0.80 (0.48 to 1.32)'
+    """
     if math.isnan(_as_float(value)):
         return "not estimable"
     if math.isnan(_as_float(lower)) and math.isnan(_as_float(upper)):
@@ -107,7 +191,21 @@ def shortened(name: str, length: int) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """``1 array``, ``5,000 arrays``."""
+    """A number of things. The plural ends in s unless it is given.
+
+    Parameters
+    ----------
+    count, noun, plural : int, str, str
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> counted(1, "array"), counted(5000, "array")
+    ('1 array', '5,000 arrays')
+    """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -117,14 +215,42 @@ def share_of(count: int, patients: int) -> str:
 
 
 def with_code(message: str, length: int | None = None) -> Markup:
-    """Messages put a setting's name in backticks. Beyond ``length`` characters the rest is dropped."""
+    """Messages put a setting's name in backticks. Beyond ``length`` characters the rest is dropped.
+
+    Parameters
+    ----------
+    message, length : str, int
+
+    Returns
+    -------
+    Markup
+
+    Examples
+    --------
+    >>> with_code("Lower `alpha`")
+    Markup('Lower <code>alpha</code>')
+    """
     if length and len(message) > length:
         message = message[:length] + "`" * (message[:length].count("`") % 2) + "\N{HORIZONTAL ELLIPSIS}"
     return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(message))))
 
 
 def table_html(frame: pd.DataFrame, caption: str = "") -> Markup:
-    """The columns of ``frame`` under their own names, without its index. Floats get three decimals or more."""
+    """The columns of ``frame`` under their own names, without its index. Floats get three decimals or more.
+
+    Parameters
+    ----------
+    frame, caption : DataFrame, str
+
+    Returns
+    -------
+    Markup
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = table_html(pd.DataFrame({"gene": ["ESR1"], "weight": [-0.5]}), "Weights")
+    """
     columns = [frame.iloc[:, position] for position in range(frame.shape[1])]
     cells = [[_cell(None if missing else x) for x, missing in zip(c.tolist(), c.isna(), strict=True)] for c in columns]
     return render(
@@ -137,7 +263,20 @@ def table_html(frame: pd.DataFrame, caption: str = "") -> Markup:
 
 
 def new_figure(width: float = 7.0, height: float = 3.5) -> Figure:
-    """A figure of that size in inches, which lays itself out. A page's column is 7.5 inches wide."""
+    """A figure of that size in inches, which lays itself out. A page's column is 7.5 inches wide.
+
+    Parameters
+    ----------
+    width, height : float
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> axes = new_figure(4, 3).subplots()
+    """
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -147,6 +286,21 @@ def new_figure(width: float = 7.0, height: float = 3.5) -> Figure:
 
 
 def figure_png(figure: Figure) -> bytes:
+    """A figure as a PNG file's content.
+
+    Parameters
+    ----------
+    figure : Figure
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> figure_png(new_figure(1, 1))[1:4]
+    b'PNG'
+    """
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     buffer = io.BytesIO()
@@ -167,6 +321,20 @@ def figure_vector(figure: Figure, kind: str) -> bytes:
 
 
 def figure_html(figure: Figure, caption: str) -> Markup:
+    """A figure with its caption, for a page. The picture is in the page itself.
+
+    Parameters
+    ----------
+    figure, caption : Figure, str
+
+    Returns
+    -------
+    Markup
+
+    Examples
+    --------
+    >>> html = figure_html(new_figure(1, 1), "An empty figure")
+    """
     if (place := collect(Exhibit(figure, caption))) is not None:
         return Markup('<figure data-place="{}"></figure>').format(place)
     image = base64.b64encode(figure_png(figure)).decode("ascii")

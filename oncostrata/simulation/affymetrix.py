@@ -16,6 +16,8 @@ from oncostrata._support.parallel import stream
 from oncostrata.formats.affymetrix import Layout
 from oncostrata.formats.affymetrix.writers import binary_cel, text_cdf, write_file
 
+__all__ = ["write_arrays"]
+
 CHIP_NAME = "Simulated"
 DEFAULT_SCAN_DATE = date(2020, 1, 15)
 PROBE_EFFECT_DEVIATION = 0.7
@@ -80,7 +82,27 @@ def write_arrays(
 
     RMA takes the commonest intensity for background, so it recovers the differences between samples well for all but
     the dimmest tenth or so of the features, and the values themselves only for the bright ones.
-    ``scan_dates`` gives samples a date (or ISO text) in their header; ``bad_arrays`` names those to spoil.
+
+    Parameters
+    ----------
+    folder, matrix, seed : Path, DataFrame, int
+    scan_dates, bad_arrays : dict, list, optional
+        A date (or ISO text) for some samples' headers, and the samples to spoil.
+    probes_per_set, side : int
+        ``side`` is the number of the chip's rows and columns; by default, just enough.
+    executor : Executor, optional
+        Shares out the work.
+
+    Returns
+    -------
+    Layout
+        The chip, which `rma` takes in place of its file.
+
+    Examples
+    --------
+    >>> matrix = pd.DataFrame({"P1": [8.0, 9.0], "P2": [8.5, 7.0]}, index=["a_at", "b_at"])
+    >>> list(write_arrays(Path("arrays"), matrix, seed=1).probe_sets)
+    ['a_at', 'b_at']
     """
     dates = dict(scan_dates if scan_dates is not None else {})
     if unknown := sorted({*dates, *bad_arrays} - set(matrix.columns)):

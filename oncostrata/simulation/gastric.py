@@ -15,6 +15,8 @@ import yaml
 from oncostrata._support.errors import refuse
 from oncostrata.simulation.genepix import print_layout, scan_array, write_gpr
 
+__all__ = ["simulate_gastric", "write_gastric_cohort"]
+
 _STRETCHES = 80
 """The genome is cut into this many equal stretches, and a stretch is gained or lost whole."""
 _PLANTED = (
@@ -41,7 +43,24 @@ class GastricTruth:
 
 
 def simulate_gastric(*, patients: int = 40, clones: int = 2000, seed: int = 0, prefix: str = "GC") -> GastricTruth:
-    """The patients and their true copy numbers, with no file written."""
+    """The patients and their true copy numbers, with no file written.
+
+    Parameters
+    ----------
+    patients, clones, seed : int
+    prefix : str
+        How the patients' ids start.
+
+    Returns
+    -------
+    GastricTruth
+        The ``matrix`` (clones x samples), the ``labels``, the ``planted`` regions and the ``clinical`` sheet.
+
+    Examples
+    --------
+    >>> simulate_gastric(patients=10, clones=100).matrix.shape
+    (100, 10)
+    """
     if patients < 1 or clones < _STRETCHES:
         raise refuse(f"The simulation needs at least 1 patient and {_STRETCHES} clones")
     random = np.random.default_rng([seed, 0])
@@ -88,8 +107,25 @@ def write_gastric_cohort(
 ) -> GastricTruth:
     """Write ``gpr/<sample>.gpr``, ``clinical.csv`` and ``cohort.yaml``.
 
-    The cohort trains the two-stage classifier with ``settings``, unless it ``validates`` another. With ``dye_swaps``
-    every second tumour is in Cy3, and the sheet's `Dye` column says so.
+    Parameters
+    ----------
+    folder : Path
+    patients, clones, seed, prefix
+        As for `simulate_gastric`.
+    validates, settings : str, dict, optional
+        The cohort trains the two-stage classifier with ``settings``, unless it ``validates`` another.
+    dye_swaps : bool
+        Every second tumour is in Cy3, and the sheet's `Dye` column says so.
+
+    Returns
+    -------
+    GastricTruth
+
+    Examples
+    --------
+    >>> truth = write_gastric_cohort(Path("gastric"), patients=4, clones=100)
+    >>> len(list(Path("gastric/gpr").iterdir()))
+    4
     """
     truth = simulate_gastric(patients=patients, clones=clones, seed=seed, prefix=prefix)
     layout = print_layout(truth.matrix.index)

@@ -18,16 +18,29 @@ _FOLLOW_UP_YEARS = (3.0, 10.0)
 
 @dataclass(frozen=True)
 class Planting:
+    """The effect to plant in a simulated study.
+
+    Parameters
+    ----------
+    endpoint : "survival", "labels" or "benefit"
+    effect : float
+        The log hazard or odds ratio per standard deviation of the signal; for benefit, the change in treatment's.
+    event_share, treated_share : float
+        The expected shares of patients with an event (or in the positive class), and of treated patients.
+    centres, neighbours : int
+        How many genes are drawn at random, and how many of its most correlated genes join each of them.
+
+    Examples
+    --------
+    >>> one_gene = Planting("survival", effect=0.5, neighbours=0)
+    """
+
     endpoint: Endpoint
     effect: float
-    """The log hazard or odds ratio per standard deviation of the signal; for benefit, the change in treatment's."""
     event_share: float = 0.6
-    """The expected share of patients with an event, or in the positive class."""
     treated_share: float = 0.5
     centres: int = 1
-    """How many genes are drawn at random."""
     neighbours: int = 19
-    """How many of its most correlated genes join each of them."""
 
     def __post_init__(self) -> None:
         if not (0 < self.event_share <= 1 and 0 < self.treated_share < 1):

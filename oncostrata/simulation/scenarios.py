@@ -5,32 +5,64 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from oncostrata.methods.coexpression.dictionary import standardise
+from oncostrata.methods.contributions import standardise
 from oncostrata.methods.outcomes import Benefit, Survival
 from oncostrata.simulation.planted import OtherEffects, Planted, Planting, draw_signal, plant
 from oncostrata.simulation.trial import simulate_trial
 
+__all__ = ["Planting", "Scenario", "draw_study"]
+
 
 @dataclass(frozen=True)
 class Scenario:
-    """The covariates are age, sex and stage, and the effects mean what they do in `simulate_trial`."""
+    """A kind of simulated study. The covariates are age, sex and stage.
+
+    Parameters
+    ----------
+    planting : Planting
+    patients, features : int
+        The features are simulated only if no matrix is given.
+    prognostic, clinical_effect, treatment_effect, stage_interaction, observational
+        As for `simulate_trial`. ``prognostic`` is for benefit alone: the main effect of another signal.
+    mirrored : float
+        The effect of a fourth covariate, which is half the variance of a third of the genes.
+
+    Examples
+    --------
+    >>> no_benefit = Scenario(Planting("benefit", effect=0), observational=True)
+    """
 
     planting: Planting
     patients: int = 133
     features: int = 2000
-    """How many are simulated, if no matrix is given."""
     prognostic: float = 0.5
-    """For benefit alone: the main effect of another signal."""
     clinical_effect: float = 1.0
     treatment_effect: float = 0.0
     stage_interaction: float = 0.0
     observational: bool = False
     mirrored: float = 0.0
-    """The effect of a fourth covariate, which is half the variance of a third of the genes."""
 
 
 def draw_study(scenario: Scenario, seed: int, matrix: np.ndarray | None = None) -> tuple[np.ndarray, Planted]:
-    """Patients x features, drawn without repeats from the rows of ``matrix`` or else simulated, and their outcomes."""
+    """One simulated study of a scenario.
+
+    Parameters
+    ----------
+    scenario, seed : Scenario, int
+    matrix : array of patients x features, optional
+        Real values, from whose rows the patients are drawn without repeats.
+
+    Returns
+    -------
+    array of patients x features, Planted
+        The latter has the ``outcome`` and the true ``signal``.
+
+    Examples
+    --------
+    >>> features, planted = draw_study(Scenario(Planting("survival", effect=0.5), features=100), seed=0)
+    >>> features.shape, len(planted.outcome)
+    ((133, 100), 133)
+    """
     planting, rng = scenario.planting, np.random.default_rng([seed, 11])
     trial = simulate_trial(
         patients=scenario.patients,

@@ -8,6 +8,8 @@ import pandas as pd
 
 from oncostrata._support.errors import refuse
 
+__all__ = ["simulate_trial"]
+
 MODULE_SIZE = 20
 MIN_FEATURES = 10
 _MODULE_CORRELATION = 0.6
@@ -58,11 +60,29 @@ def simulate_trial(
 ) -> Trial:
     """Simulate exponential survival with 3 to 10 years of follow-up; about 60% of the patients have an event.
 
-    The genes depend on ``features`` alone, so that two seeds give a training and a validation cohort. Effects are log
-    hazard ratios: ``prognostic`` per standard deviation of one 20-gene module, and ``interaction`` the change in the
-    treatment's effect per standard deviation of another. ``stage_interaction`` is that change from stage I to II, and
-    ``clinical_effect`` scales the prognostic effects of age and stage. In an observational cohort, younger patients
-    and those of stage II are treated more often.
+    Parameters
+    ----------
+    patients, features, seed : int
+        The genes depend on ``features`` alone, so that two seeds give a training and a validation cohort.
+    prognostic, interaction : float
+        Log hazard ratios, as all effects are: per standard deviation of one 20-gene module, and the change in the
+        treatment's effect per standard deviation of another.
+    treatment_effect, stage_interaction, clinical_effect : float
+        The treatment's mean effect, its change from stage I to II, and a factor on the effects of age and stage.
+    observational, treated_share : bool, float
+        In an observational cohort, younger patients and those of stage II are treated more often.
+    prefix : str
+        How the patients' ids start.
+
+    Returns
+    -------
+    Trial
+        The ``matrix`` (features x samples), the ``patients``, and the truth: ``planted`` and ``benefits``.
+
+    Examples
+    --------
+    >>> simulate_trial(patients=50, features=100, seed=1).matrix.shape
+    (100, 50)
     """
     if features < MIN_FEATURES or patients < 1:
         raise refuse(f"A simulated trial needs a patient and {MIN_FEATURES} features", "Ask for more")

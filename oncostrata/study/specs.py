@@ -6,25 +6,53 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from oncostrata._support.settings import Settings
+from oncostrata._support.settings import NORMALISATION, REPORT_ONLY, VERDICT_ONLY, Affects, Settings, added
 from oncostrata.study.durations import Cost
+
+__all__ = [
+    "NORMALISATION",
+    "REPORT_ONLY",
+    "VERDICT_ONLY",
+    "Affects",
+    "AnalysisSpec",
+    "AssayKeys",
+    "AssaySpec",
+    "Revision",
+    "Settings",
+    "added",
+]
 
 
 @dataclass(frozen=True)
 class Revision:
-    """A change in what an asset stores. Partitions from before it become stale."""
+    """A change in what an asset stores. Partitions from before it become stale.
+
+    Parameters
+    ----------
+    asset, name : str
+        Manifests record the name, so it never changes once released.
+    change : str
+        What `status` says, after "its code changed: ".
+
+    Examples
+    --------
+    >>> revision = Revision("fitted_models", "ties", "tied times are handled as Efron does")
+    """
 
     asset: str
     name: str
-    """What manifests record; it never changes once released."""
     change: str
-    """What `status` says, after "its code changed: "."""
 
 
 class AssayKeys(Settings):
     """The keys under ``data`` that belong to one assay alone. Each has a default.
 
-    A key changes how the files are read, unless it is marked ``NORMALISATION`` (see `oncostrata._support.settings`).
+    A key changes how the files are read, unless it is marked ``NORMALISATION``.
+
+    Examples
+    --------
+    >>> class MeterKeys(AssayKeys):
+    ...     centre: str = "mean"
     """
 
     @classmethod
@@ -55,6 +83,19 @@ class Discovery:
 
 @dataclass(frozen=True, kw_only=True)
 class AssaySpec:
+    """Declares a kind of measurement.
+
+    Parameters
+    ----------
+    kind : str
+        Its name under ``data.kind``. The other parameters are explained below, where they are declared.
+    keys, discovery, revisions : AssayKeys, Discovery, tuple of Revision
+
+    Examples
+    --------
+    >>> spec = AssaySpec(kind="meter", title="a meter", module="meter.assay", required={"files": "*.json"})
+    """
+
     kind: str
     title: str
     """As in "40 samples from two-colour arrays"."""
@@ -109,6 +150,22 @@ class OwnStep:
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysisSpec:
+    """Declares an analysis.
+
+    Parameters
+    ----------
+    title, settings : str, subclass of Settings
+        Its heading in reports, and its keys. The other parameters are explained below, where they are declared.
+    scoring, report, steps, revisions : str, str, tuple of OwnStep, tuple of Revision
+    needs_design, uses_covariates : bool
+        Whether a cohort must say if treatment was randomised, and whether the model takes clinical covariates.
+
+    Examples
+    --------
+    >>> modules = {part: f"means.{part}" for part in ("analysis", "scoring", "report")}
+    >>> spec = AnalysisSpec(name="means", title="Means", summary="", settings=Settings, needs=("label",), **modules)
+    """
+
     name: str
     """Its key under ``train``. Its tables are named so, alone or followed by an underscore."""
     title: str

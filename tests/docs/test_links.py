@@ -1,19 +1,11 @@
 import re
-from functools import cache
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from markdown_it import MarkdownIt
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-MANUAL = sorted(CHECKOUT.glob("docs/**/*.md"))
-PAGES = [*MANUAL, *sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("examples/*/README.md"))]
+from tests.docs.pages import CHECKOUT, MANUAL, USER_PAGES, name_of, tokens
 
-
-@cache
-def tokens(page):
-    return MarkdownIt().enable("table").parse(page.read_text())
+PAGES = sorted({*USER_PAGES, *CHECKOUT.glob("*.md")})
 
 
 def links(page):
@@ -41,7 +33,7 @@ def broken_links(page):
     ]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_each_relative_link_leads_to_a_file_and_a_heading(page):
     assert broken_links(page) == []
 

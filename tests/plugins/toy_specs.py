@@ -2,8 +2,7 @@
 
 from typing import Annotated, Literal
 
-from oncostrata._support.settings import NORMALISATION, VERDICT_ONLY, Settings
-from oncostrata.study.specs import AnalysisSpec, AssayKeys, AssaySpec
+from oncostrata.study.specs import NORMALISATION, VERDICT_ONLY, AnalysisSpec, AssayKeys, AssaySpec, Settings
 
 
 class MeterKeys(AssayKeys):

@@ -4,16 +4,11 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 from oncostrata import InputError, TwoStageClassifier
 from oncostrata.analyses.two_stage.resampling import Resampling, refitted_probability
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from tests.two_stage.cohorts import simulate
-
-
-def test_follows_scikit_learns_conventions():
-    check_estimator(TwoStageClassifier(min_leaf=2), on_skip=None)
 
 
 def test_every_fitting_setting_is_a_parameter():

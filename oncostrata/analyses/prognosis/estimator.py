@@ -18,9 +18,35 @@ from oncostrata.methods.baseline_grid import Baseline
 
 
 class PrognosisModel(RegressionModel):
-    """Cox regression on the features, beside unpenalised covariates. `RegressionModel` has the conventions.
+    """Cox regression on the features, beside unpenalised covariates.
 
-    ``y`` has the columns ``time`` (or ``time_years``) and ``event``, or is an array of those two.
+    ``X`` is samples x columns, of which those that no parameter names are log2 features. ``y`` has the columns ``time``
+    (or ``time_years``) and ``event``, or is an array of those two; its rows follow those of ``X`` by position.
+
+    After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``lambda_`` (None
+    without a penalty), ``predictor_``, and ``locked_``, the model as plain data.
+
+    Parameters
+    ----------
+    learner, folds : str, int
+        "coexpression", "ridge" or "lasso", and the number of folds that choose a penalty.
+    covariates : list of str
+        The columns of ``X`` that are clinical covariates. They are never penalised.
+    batch, patient : str, optional
+        The column with each sample's batch (or a list of several), and the one with its patient.
+    max_features, control_prefix : int, str
+        How many of the most variable features are candidates, and how the names of control probes start.
+    signature : dict or path, optional
+        Weights by column, or a file of them, in place of a learner. A high score means a higher hazard.
+    random_state : int
+
+    Examples
+    --------
+    >>> from oncostrata.simulation.trial import simulate_trial
+    >>> trial = simulate_trial(patients=100, features=60, seed=1, prognostic=1)
+    >>> X, y = trial.matrix.T, trial.patients.set_index("sample")
+    >>> PrognosisModel().fit(X, y[["time_years", "event"]]).predict_survival(X, [1, 5]).shape
+    (100, 2)
     """
 
     _endpoint = ENDPOINT

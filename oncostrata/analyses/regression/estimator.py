@@ -9,7 +9,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
+from oncostrata._support.errors import refuse
 from oncostrata.analyses import estimator_inputs as inputs
 from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.estimator_cohort import Columns, cohort_of
@@ -39,6 +41,7 @@ class LinearEstimator(BaseEstimator, ABC):
     _endpoint: ClassVar[Endpoint]
 
     def fit(self, X: Any, y: Any, *, executor: Executor | None = None) -> Self:
+        """Learn from samples x columns ``X`` and their outcomes ``y``. An ``executor`` shares out the work."""
         settings, table = self._settings(), inputs.sample_table(X)
         self._fit(self._training_set(table, y, settings, executor), settings)
         self.selected_features_ = list(self.predictor_.features.names)
@@ -82,6 +85,11 @@ class LinearEstimator(BaseEstimator, ABC):
         is_empty = found.p <= checked.alpha and not len(self._training(data, checked).fit().genes.positions)
         return held_out, 1.0 if is_empty else found.p
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
     @abstractmethod
     def _settings(self, **more: Any) -> Any: ...
 
@@ -99,6 +107,8 @@ class LinearEstimator(BaseEstimator, ABC):
         return training.cross_validate()
 
     def _cohort(self, table: pd.DataFrame, y: Any, settings: Any, *, training: bool) -> CohortData:
+        if y is None:
+            raise refuse(f"{type(self).__name__} requires y to be passed, but the target y is None", "Give the outcome")
         return cohort_of(
             self._endpoint.name,
             settings,
@@ -123,14 +133,7 @@ class LinearEstimator(BaseEstimator, ABC):
 
 @dataclass(repr=False, eq=False)
 class RegressionModel(LinearEstimator):
-    """``X`` is samples x columns: those named in ``covariates``, ``batch`` and ``patient`` are clinical, and the rest
-    are log2 features. The rows of ``y`` follow those of ``X`` by position. The others are `RegressionSettings`.
-
-    In place of a learner, ``signature`` gives weights by column, or a file of them. Their direction is the score's.
-
-    After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``lambda_`` (None
-    without a penalty), ``predictor_``, and ``locked_``, the model as plain data.
-    """
+    """The parameters and methods that `PrognosisModel` and `ResponseModel` share."""
 
     learner: LearnerName = _DEFAULTS.learner
     covariates: Sequence[str] = ()

@@ -27,16 +27,38 @@ _DESIGNS = ("randomised", "observational")
 
 @dataclass(repr=False, eq=False)
 class TreatmentBenefitModel(LinearEstimator):
-    """Recommends treatment or none by the lasso of Moon, Nguyen and Lee (2021), or ``learner="coexpression"``.
+    """Recommends treatment or none by the lasso of Moon, Nguyen and Lee (2021), or by the coexpression learner.
 
-    ``X`` is samples x columns: those named in ``covariates``, ``batch`` and ``patient`` are clinical, and the rest
-    are log2 features. ``y`` has the columns ``time`` (or ``time_years``), ``event`` and ``treated``, or is an array of
-    those three; its rows follow those of ``X`` by position. The other parameters are `TreatmentBenefitSettings`.
-
-    In place of a learner, ``signature`` gives weights by column, or a file of them. A high score means less benefit.
+    ``X`` is samples x columns, of which those that no parameter names are log2 features. ``y`` has the columns ``time``
+    (or ``time_years``), ``event`` and ``treated``, or is an array of those three; its rows follow those of ``X``.
 
     After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``threshold_``,
     ``rule_``, and ``lambda_`` and ``cross_validation_``, which are None unless the learner is the lasso.
+
+    Parameters
+    ----------
+    learner, design : str
+        "lasso" or "coexpression"; "randomised" or "observational".
+    covariates : list of str
+        The columns of ``X`` that are clinical covariates. They are never penalised.
+    batch, patient : str, optional
+        The column with each sample's batch (or a list of several), and the one with its patient.
+    max_features, control_prefix : int, str
+        How many of the most variable features are candidates, and how the names of control probes start.
+    signature : dict or path, optional
+        Weights by column, or a file of them, in place of a learner. A high score means less benefit.
+    random_state : int
+    variant, weighting, propensity_clip, ties, n_lambdas, lambda_min_ratio, folds, threshold
+        As under ``train.treatment_benefit`` in a cohort file.
+
+    Examples
+    --------
+    >>> from oncostrata.simulation.trial import simulate_trial
+    >>> trial = simulate_trial(patients=100, features=60, seed=1)
+    >>> X, y = trial.matrix.T, trial.patients.set_index("sample")
+    >>> model = TreatmentBenefitModel(learner="coexpression").fit(X, y[["time_years", "event", "treated"]])
+    >>> model.predict(X).dtype
+    dtype('bool')
     """
 
     variant: Variant = _DEFAULTS.variant

@@ -1,6 +1,6 @@
 """The two-stage classifier as a scikit-learn estimator."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -23,59 +23,53 @@ _DEFAULTS = TwoStageSettings()
 _MEASURES = ("copy_number", "expression")
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class TwoStageClassifier(ClassifierMixin, BaseEstimator):
     """Kim's (2011) classifier: gene selection, factor scores, a tree index and stepwise logistic regression.
 
     ``X`` is patients x genes, log2, with nothing missing; ``y`` has two classes, of which the one that sorts last is
     positive. Every step is inside `fit`, so scikit-learn's cross-validation refits them all.
 
-    ``measures`` says whether alterations are counted from zero (``copy_number``) or from each gene's training median
-    (``expression``). The other parameters are those of `TwoStageSettings`.
+    After `fit`: ``genes_`` (the selected columns' positions), ``coefficients_`` (the regression's, by term), and
+    ``model_``, with every step's parameters.
 
-    After fitting, ``genes_`` holds the selected columns' positions, ``coefficients_`` the regression's coefficients by
-    term, and ``model_`` every step's parameters.
+    Parameters
+    ----------
+    measures : str
+        Alterations are counted from zero for "copy_number", and from each gene's training median for "expression".
+    reproducibility_filter, alteration, alterations, cutoff_share, cutoff_counts, significance, control_prefix
+        Gene selection. These and the rest are as under ``train.two_stage`` in a cohort file.
+    explained_variance, min_eigenvalue, varimax_tolerance
+        The factor scores.
+    min_leaf, min_leaves, max_leaves, leaf_tolerance, entry_p, removal_p, threshold
+        The tree, the stepwise regression, and the probability above which `predict` gives the positive class.
+
+    Examples
+    --------
+    >>> from oncostrata.simulation.gastric import simulate_gastric
+    >>> truth = simulate_gastric(patients=40, clones=200)
+    >>> TwoStageClassifier().fit(truth.matrix.T, truth.labels).predict_proba(truth.matrix.T).shape
+    (40, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        measures: Literal["copy_number", "expression"] = "copy_number",
-        reproducibility_filter: bool = _DEFAULTS.reproducibility_filter,
-        alteration: float = _DEFAULTS.alteration,
-        cutoff_share: float = _DEFAULTS.cutoff_share,
-        cutoff_counts: tuple[int, int] | None = _DEFAULTS.cutoff_counts,
-        significance: float = _DEFAULTS.significance,
-        explained_variance: float = _DEFAULTS.explained_variance,
-        min_eigenvalue: float = _DEFAULTS.min_eigenvalue,
-        varimax_tolerance: float = _DEFAULTS.varimax_tolerance,
-        min_leaf: int = _DEFAULTS.min_leaf,
-        min_leaves: int = _DEFAULTS.min_leaves,
-        max_leaves: int = _DEFAULTS.max_leaves,
-        leaf_tolerance: int = _DEFAULTS.leaf_tolerance,
-        entry_p: float = _DEFAULTS.entry_p,
-        removal_p: float = _DEFAULTS.removal_p,
-        threshold: float = _DEFAULTS.threshold,
-        alterations: Literal["auto", "pooled", "by_direction"] = _DEFAULTS.alterations,
-        control_prefix: str = _DEFAULTS.control_prefix,
-    ) -> None:
-        self.measures = measures
-        self.reproducibility_filter = reproducibility_filter
-        self.alteration = alteration
-        self.cutoff_share = cutoff_share
-        self.cutoff_counts = cutoff_counts
-        self.significance = significance
-        self.explained_variance = explained_variance
-        self.min_eigenvalue = min_eigenvalue
-        self.varimax_tolerance = varimax_tolerance
-        self.min_leaf = min_leaf
-        self.min_leaves = min_leaves
-        self.max_leaves = max_leaves
-        self.leaf_tolerance = leaf_tolerance
-        self.entry_p = entry_p
-        self.removal_p = removal_p
-        self.threshold = threshold
-        self.alterations = alterations
-        self.control_prefix = control_prefix
+    measures: Literal["copy_number", "expression"] = "copy_number"
+    reproducibility_filter: bool = _DEFAULTS.reproducibility_filter
+    alteration: float = _DEFAULTS.alteration
+    cutoff_share: float = _DEFAULTS.cutoff_share
+    cutoff_counts: tuple[int, int] | None = _DEFAULTS.cutoff_counts
+    significance: float = _DEFAULTS.significance
+    explained_variance: float = _DEFAULTS.explained_variance
+    min_eigenvalue: float = _DEFAULTS.min_eigenvalue
+    varimax_tolerance: float = _DEFAULTS.varimax_tolerance
+    min_leaf: int = _DEFAULTS.min_leaf
+    min_leaves: int = _DEFAULTS.min_leaves
+    max_leaves: int = _DEFAULTS.max_leaves
+    leaf_tolerance: int = _DEFAULTS.leaf_tolerance
+    entry_p: float = _DEFAULTS.entry_p
+    removal_p: float = _DEFAULTS.removal_p
+    threshold: float = _DEFAULTS.threshold
+    alterations: Literal["auto", "pooled", "by_direction"] = _DEFAULTS.alterations
+    control_prefix: str = _DEFAULTS.control_prefix
 
     def fit(self, X: ArrayLike, y: ArrayLike, batch: ArrayLike | None = None) -> Self:
         """With ``batch``, a label for each patient, each batch's own level is first taken out of every gene."""
@@ -102,11 +96,13 @@ class TwoStageClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Patients x ``classes_``: the probability of each class."""
         scores = self.alteration_scores(X)
         probability = self.model_.stages.probability(scores)
         return np.column_stack([1 - probability, probability])
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Each patient's class: the positive one where its probability is above ``threshold``."""
         positive = self.predict_proba(X)[:, 1] > self.threshold
         return self.classes_[positive.astype(int)]
 

@@ -31,12 +31,26 @@ def rma(
     executor: Executor | None = None,
     scratch: File | None = None,
 ) -> pd.DataFrame:
-    """The log2 RMA expression of CEL files: probe sets x samples, as Bioconductor's ``affy::rma`` gives it.
+    """The log2 RMA expression of CEL files, as Bioconductor's ``affy::rma`` gives it. Bad files raise `InputError`.
 
-    ``files`` is a list of paths or one glob pattern; a sample is named after its file. ``layout`` is a CDF, a probe
-    table, a Bioconductor cdf package or a zip archive of PGF, CLF and MPS files. The folder ``scratch``, by default
-    the system's temporary one, holds 4 bytes per probe and array meanwhile; on a cluster it must be shared. Bad files
-    raise ``InputError``.
+    Parameters
+    ----------
+    files : list of paths, or one glob pattern
+        A sample is named after its file.
+    layout : path
+        A CDF, a probe table, a Bioconductor cdf package, or a zip archive of PGF, CLF and MPS files.
+    executor, scratch : Executor, path, optional
+        The folder ``scratch``, by default the system's temporary one, holds 4 bytes per probe and array meanwhile. On
+        a cluster it must be shared.
+
+    Returns
+    -------
+    DataFrame of probe sets x samples
+
+    Examples
+    --------
+    >>> rma("cel/*.CEL.gz", "HG-U133A.CDF").index.name
+    'feature'
     """
     paths = _paths(files)
     if not isinstance(layout, str | PathLike | Layout):

@@ -76,7 +76,24 @@ def correlation_threshold(patients: int) -> float:
 
 
 def build_dictionary(features: np.ndarray | Dictionary, *, executor: Executor | None = None) -> Dictionary:
-    """From patients x ``features``. A dictionary is returned as it is."""
+    """The candidate signals, for the learner and the score test: each gene, and each gene's neighbourhood.
+
+    Parameters
+    ----------
+    features : array of patients x genes
+        A dictionary is returned as it is.
+    executor : Executor, optional
+        Shares out the work.
+
+    Returns
+    -------
+    Dictionary
+
+    Examples
+    --------
+    >>> build_dictionary(np.random.default_rng(0).normal(size=(60, 5))).size
+    10
+    """
     if isinstance(features, Dictionary):
         return features
     if not np.isfinite(features).all():

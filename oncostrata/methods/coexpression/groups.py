@@ -14,6 +14,20 @@ def coexpressed_groups(values: np.ndarray) -> np.ndarray:
 
     The first gene without a group leads the next one, and takes every other such gene that correlates with it, either
     way, by more than 0.4 and by more than chance.
+
+    Parameters
+    ----------
+    values : array of patients x genes
+
+    Returns
+    -------
+    array of genes
+
+    Examples
+    --------
+    >>> first, second = np.random.default_rng(0).normal(size=(2, 60))
+    >>> coexpressed_groups(np.column_stack([first, second, -first]))
+    array([0, 1, 0])
     """
     standardised = standardise(values.T)[0]
     least = max(_LEAST_CORRELATION, correlation_threshold(len(values))) * len(values)

@@ -15,7 +15,30 @@ from oncostrata.methods.outcomes import Outcome
 def fit_coexpression(
     features: np.ndarray | Dictionary, outcome: Outcome, *, seed: int, executor: Executor | None = None
 ) -> LinearFit:
-    """Fit patients x ``features``. Nearly all the work is the dictionary, so cross-validation passes rows of one."""
+    """Fit a weighted sum of genes beside the outcome's covariates.
+
+    Parameters
+    ----------
+    features : array of patients x genes, or its Dictionary
+        Nearly all the work is the dictionary, so cross-validation passes rows of one.
+    outcome : Survival, Labels or Benefit
+    seed : int
+    executor : Executor, optional
+        Shares out the work.
+
+    Returns
+    -------
+    LinearFit
+        With ``genes`` (their ``positions`` and ``coefficients``) and ``linear_predictor(features, clinical)``.
+
+    Examples
+    --------
+    >>> from oncostrata.methods.outcomes import Labels
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> outcome = Labels(X[:, 0] + X[:, 1] > 0, np.empty((60, 0)))
+    >>> fit_coexpression(X, outcome, seed=0).linear_predictor(X, outcome.clinical).shape
+    (60,)
+    """
     dictionary = build_dictionary(features, executor=executor)
     with one_blas_thread(executor):
         contributions = feature_contributions(dictionary, outcome, seed=seed)

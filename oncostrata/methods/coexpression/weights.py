@@ -31,10 +31,23 @@ def feature_contributions(dictionary: Dictionary, outcome: Outcome, *, seed: int
     Parameters
     ----------
     dictionary : Dictionary
-        From `build_dictionary`.
     outcome : Survival, Labels or Benefit
     seed : int
         For the folds of that score.
+
+    Returns
+    -------
+    Contributions
+        For `score_test`.
+
+    Examples
+    --------
+    >>> from oncostrata.methods.coexpression import build_dictionary
+    >>> from oncostrata.methods.outcomes import Labels
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> outcome = Labels(X[:, 0] + X[:, 1] > 0, np.empty((60, 0)))
+    >>> feature_contributions(build_dictionary(X), outcome, seed=0).residuals.shape
+    (60,)
     """
     if (plain := outcome.wrapped) is None:
         return outcome.contributions()

@@ -65,12 +65,30 @@ def cox_lasso_cv(
     executor: Executor | None = None,
     label: str = "",
 ) -> CoxCrossValidation:
-    """Cross-validate ``cox_lasso_path``, whose arguments this shares. Every fold is refitted exactly.
+    """Cross-validate `cox_lasso_path`. Every fold is refitted exactly.
 
-    ``folds`` is "loo" (leave one out), a fold id for each patient, or a number of folds, which are drawn from ``seed``
-    and balanced over ``strata`` (by default, ``event``). A fold's score is the deviance of its fit on everyone less
-    that on the patients it was fitted to. The automatic grid ends once lambda is under a third of the best so far;
-    given ``lambdas`` are all fitted. ``label`` names the progress bar.
+    A fold's score is the deviance of its fit on everyone less that on the patients it was fitted to.
+
+    Parameters
+    ----------
+    X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches
+        As for `cox_lasso_path`. The automatic grid ends once lambda is under a third of the best so far.
+    folds, seed, strata : "loo", int or array of patients; int; array of patients
+        Leave one out, a fold id for each patient, or a number of folds, which are drawn from ``seed`` and balanced
+        over ``strata`` (by default, ``event``).
+    executor, label : Executor, str
+        Shares out the folds; names the progress bar.
+
+    Returns
+    -------
+    CoxCrossValidation
+        ``coefficients`` at ``best_lambda``, the ``deviance`` at each of ``lambdas``, and the whole ``path``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> cox_lasso_cv(X, np.exp(-X[:, 0] - X[:, 1]), X[:, 2] < 1, folds=3, lambdas=[0.5, 0.2]).best_lambda
+    0.2
     """
     inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
     solver = CoxSolver(inputs, _fold_numbers(inputs, folds, strata, seed), executor)

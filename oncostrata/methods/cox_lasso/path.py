@@ -40,11 +40,31 @@ def cox_lasso_path(
 ) -> CoxPath:
     """Fit the lasso Cox model (Tibshirani 1997) with the conventions of glmnet (Simon et al. 2011).
 
-    ``X`` is patients x columns; ``time``, ``event`` and ``weights`` follow its rows by position. Columns are
-    standardised inside, and ``penalty_factor`` (0 leaves a column unpenalised) is rescaled to sum to their number.
-    ``ties`` is "breslow" or "efron". Given ``lambdas`` are fitted from the largest down. Otherwise there are
-    ``n_lambdas``, log-spaced from the smallest that selects nothing down to ``lambda_min_ratio`` of it.
-    ``batches``, a label for each patient, stratifies the model: each batch has a baseline hazard of its own.
+    Parameters
+    ----------
+    X : array of patients x columns
+        The columns are standardised inside.
+    time, event, weights : arrays of patients
+        They follow the rows of ``X`` by position. The weights are optional.
+    penalty_factor : array of columns, optional
+        0 leaves a column unpenalised. The factors are rescaled to sum to the number of columns.
+    lambdas, n_lambdas, lambda_min_ratio : array, int, float
+        Given ``lambdas`` are fitted from the largest down. Otherwise there are ``n_lambdas``, log-spaced from the
+        smallest that selects nothing down to ``lambda_min_ratio`` of it.
+    ties : "breslow" or "efron"
+    batches : array of patients, optional
+        Each batch has a baseline hazard of its own.
+
+    Returns
+    -------
+    CoxPath
+        ``lambdas``, ``coefficients`` (lambdas x columns), and ``stopped``, which says why if the path ended early.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> cox_lasso_path(X, np.exp(-X[:, 0] - X[:, 1]), X[:, 2] < 1, lambdas=[0.5, 0.2]).coefficients.shape
+    (2, 5)
     """
     inputs = check_inputs(X, time, event, penalty_factor, weights, lambdas, ties, n_lambdas, lambda_min_ratio, batches)
     solver = CoxSolver(inputs)

@@ -29,7 +29,22 @@ class BaselineHazard:
 
 
 def breslow(predictor: np.ndarray, time: np.ndarray, event: np.ndarray) -> BaselineHazard:
-    """From the training patients' linear predictors, as R's ``basehaz`` gives it for ``ties = "breslow"``."""
+    """From the training patients' linear predictors, as R's ``basehaz`` gives it for ``ties = "breslow"``.
+
+    Parameters
+    ----------
+    predictor, time, event : arrays of patients
+
+    Returns
+    -------
+    BaselineHazard
+        Its ``survival(predictor, times)`` gives patients x times.
+
+    Examples
+    --------
+    >>> breslow(np.zeros(2), np.array([1, 2]), np.array([1, 1])).cumulative_hazard
+    array([0.5, 1.5])
+    """
     centre = float(predictor.mean())
     times, events, at_risk = risk_sets(time, event, np.exp(predictor - centre))
     failed = events > 0

@@ -25,21 +25,71 @@ class CalibrationGroups:
 
 
 def calibration_slope(predictor: np.ndarray, outcome: Outcome) -> Effect:
-    """The coefficient of a model's complete linear predictor, alone. Under 1, its predictions are too extreme."""
+    """The coefficient of a model's complete linear predictor, alone. Under 1, its predictions are too extreme.
+
+    Parameters
+    ----------
+    predictor : array of patients
+    outcome : Survival or Labels
+
+    Returns
+    -------
+    Effect
+        With ``coefficient`` and ``standard_error``.
+
+    Examples
+    --------
+    >>> from oncostrata.methods.outcomes import Labels
+    >>> outcome = Labels(np.array([0, 0, 1, 0, 1, 1], bool), np.empty((6, 0)))
+    >>> round(calibration_slope(np.log([0.5, 0.5, 0.5, 2, 2, 2]), outcome).coefficient, 3)
+    1.0
+    """
     if not len(predictor) or not np.isfinite(predictor).all():
         return Effect(nan, nan)
     return outcome.with_design(outcome.design.without_covariates()).effect(predictor)
 
 
 def calibration_groups(probability: np.ndarray, label: np.ndarray, *, groups: int = 5) -> CalibrationGroups:
-    """The share of positive patients in each quantile group, with Clopper and Pearson's exact 95% interval."""
+    """The share of positive patients in each quantile group, with Clopper and Pearson's exact 95% interval.
+
+    Parameters
+    ----------
+    probability, label : arrays of patients
+    groups : int
+
+    Returns
+    -------
+    CalibrationGroups
+        By group: ``patients``, ``predicted``, ``observed``, ``lower`` and ``upper``.
+
+    Examples
+    --------
+    >>> calibration_groups(np.array([0.1, 0.2, 0.7, 0.8]), np.array([0, 0, 0, 1]), groups=2).observed
+    array([0. , 0.5])
+    """
     return _by_group(probability, groups, lambda rows: _observed_share(label[rows]))
 
 
 def calibration_groups_at(
     risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, *, groups: int = 5
 ) -> CalibrationGroups:
-    """The Kaplan-Meier risk of an event by ``horizon`` in each quantile group of the predicted ``risk`` of one."""
+    """The Kaplan-Meier risk of an event by ``horizon`` in each quantile group of the predicted ``risk`` of one.
+
+    Parameters
+    ----------
+    risk, time, event : arrays of patients
+    horizon, groups : float, int
+
+    Returns
+    -------
+    CalibrationGroups
+        By group: ``patients``, ``predicted``, ``observed``, ``lower`` and ``upper``.
+
+    Examples
+    --------
+    >>> calibration_groups_at(np.array([0.1, 0.2, 0.7, 0.8]), np.array([9, 8, 7, 1]), np.ones(4), 5, groups=2).observed
+    array([0. , 0.5])
+    """
     return _by_group(risk, groups, lambda rows: observed_risk(time[rows], event[rows], horizon))
 
 

@@ -25,14 +25,46 @@ class DecisionCurve:
 
 
 def decision_curve(probability: np.ndarray, label: np.ndarray, *, thresholds: ArrayLike = THRESHOLDS) -> DecisionCurve:
-    """For each patient's predicted ``probability`` of the positive class."""
+    """For each patient's predicted ``probability`` of the positive class.
+
+    Parameters
+    ----------
+    probability, label : arrays of patients
+    thresholds : array
+
+    Returns
+    -------
+    DecisionCurve
+        The net benefit at each of ``thresholds``, of the ``model`` and of acting on ``everyone``.
+
+    Examples
+    --------
+    >>> decision_curve(np.array([0.2, 0.8]), np.array([0, 1]), thresholds=[0.5]).model
+    array([0.5])
+    """
     return _curve(probability, np.asarray(thresholds, float), lambda rows: label[rows].mean())
 
 
 def decision_curve_at(
     risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, *, thresholds: ArrayLike = THRESHOLDS
 ) -> DecisionCurve:
-    """For the predicted ``risk`` of an event by ``horizon``; NaN where those acted on were not followed that long."""
+    """For the predicted ``risk`` of an event by ``horizon``; NaN where those acted on were not followed that long.
+
+    Parameters
+    ----------
+    risk, time, event : arrays of patients
+    horizon, thresholds : float, array
+
+    Returns
+    -------
+    DecisionCurve
+        The net benefit at each of ``thresholds``, of the ``model`` and of acting on ``everyone``.
+
+    Examples
+    --------
+    >>> decision_curve_at(np.array([0.2, 0.8]), np.array([9, 1]), np.ones(2), 5, thresholds=[0.5]).model
+    array([0.5])
+    """
     return _curve(
         risk, np.asarray(thresholds, float), lambda rows: observed_risk(time[rows], event[rows], horizon).estimate
     )

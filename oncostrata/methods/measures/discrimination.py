@@ -27,13 +27,43 @@ def c_index(score: np.ndarray, time: np.ndarray, event: np.ndarray, design: Desi
     """The share of comparable pairs in which the patient who fails first has the higher score, as R's ``concordance``.
 
     Tied scores count half. Two events at one time are not comparable; a patient censored then outlived the event.
-    With a ``design``, here and below, pairs lie within a batch.
+
+    Parameters
+    ----------
+    score, time, event : arrays of patients
+    design : Design, optional
+        Only patients of one batch are compared.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> c_index(np.array([3, 1, 1]), np.array([1, 2, 3]), np.array([1, 0, 0]))
+    1.0
     """
     return float(_concordance([score], *_failures(time, event), np.ones((1, len(score))), design)[0, 0])
 
 
 def auc(score: np.ndarray, label: np.ndarray, design: Design | None = None) -> float:
-    """The share of pairs of a positive and a negative patient in which the positive scores higher; ties count half."""
+    """The share of pairs of a positive and a negative patient in which the positive scores higher; ties count half.
+
+    Parameters
+    ----------
+    score, label : arrays of patients
+    design : Design, optional
+        Only patients of one batch are compared.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> auc(np.array([1, 2, 3, 4]), np.array([0, 1, 0, 1]))
+    0.75
+    """
     return weighted_auc(score, label, np.ones(len(score)), design)
 
 
@@ -52,7 +82,25 @@ def c_index_difference(
     draws: int = 2000,
     seed: int = 0,
 ) -> Interval:
-    """C of ``score`` less C of ``reference``, with the percentile interval from resampling patients."""
+    """C of ``score`` less C of ``reference``, with the percentile interval from resampling patients.
+
+    Parameters
+    ----------
+    score, reference, time, event : arrays of patients
+    design : Design, optional
+        Only patients of one batch are compared.
+    draws, seed : int
+
+    Returns
+    -------
+    Interval
+        ``estimate``, ``lower`` and ``upper``, at 95%.
+
+    Examples
+    --------
+    >>> c_index_difference(np.array([3, 2, 1]), np.zeros(3), np.array([1, 2, 3]), np.ones(3)).estimate
+    0.5
+    """
     return _difference([score, reference], *_failures(time, event), design, draws, seed)
 
 
@@ -65,7 +113,25 @@ def auc_difference(
     draws: int = 2000,
     seed: int = 0,
 ) -> Interval:
-    """The AUC of ``score`` less that of ``reference``, with the percentile interval from resampling patients."""
+    """The AUC of ``score`` less that of ``reference``, with the percentile interval from resampling patients.
+
+    Parameters
+    ----------
+    score, reference, label : arrays of patients
+    design : Design, optional
+        Only patients of one batch are compared.
+    draws, seed : int
+
+    Returns
+    -------
+    Interval
+        ``estimate``, ``lower`` and ``upper``, at 95%.
+
+    Examples
+    --------
+    >>> auc_difference(np.array([1, 2, 3, 4]), np.zeros(4), np.array([0, 1, 0, 1])).estimate
+    0.25
+    """
     return _difference([score, reference], *_positives(label), design, draws, seed)
 
 

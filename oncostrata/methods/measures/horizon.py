@@ -12,12 +12,44 @@ from oncostrata.methods.measures.risk_sets import followed_to, risk_sets
 def auc_at(
     score: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, design: Design | None = None
 ) -> float:
-    """How well ``score`` tells patients with an event by ``horizon`` from those who were followed beyond it."""
+    """How well ``score`` tells patients with an event by ``horizon`` from those who were followed beyond it.
+
+    Parameters
+    ----------
+    score, time, event : arrays of patients
+    horizon : float
+    design : Design, optional
+        Only patients of one batch are compared.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> auc_at(np.array([2, 3, 1]), np.array([1, 6, 7]), np.ones(3), horizon=5)
+    0.5
+    """
     return weighted_auc(score, *_known_outcomes(time, event, horizon), design)
 
 
 def brier_at(risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float) -> float:
-    """The mean squared error of ``risk``, each patient's predicted probability of an event by ``horizon``."""
+    """The mean squared error of ``risk``, each patient's predicted probability of an event by ``horizon``.
+
+    Parameters
+    ----------
+    risk, time, event : arrays of patients
+    horizon : float
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> brier_at(np.array([0.5, 0.5]), np.array([1, 7]), np.ones(2), horizon=5)
+    0.25
+    """
     if not followed_to(time, event, horizon):
         return nan
     failed, weights = _known_outcomes(time, event, horizon)

@@ -43,6 +43,16 @@ class CovariateFit:
 
 
 class Outcome(ABC):
+    """What `Survival`, `Labels` and `Benefit` share, and all that a learner or a test knows of them.
+
+    Examples
+    --------
+    >>> from oncostrata.methods.outcomes import Labels
+    >>> outcome: Outcome = Labels(np.array([True, False, True]), np.empty((3, 0)))
+    >>> len(outcome.take(np.array([0, 1])))
+    2
+    """
+
     design: Design
     ratio: ClassVar[str]
     """What the exponential of an effect is called."""

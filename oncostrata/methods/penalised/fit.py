@@ -64,10 +64,31 @@ def fit_penalised(
     lambdas: ArrayLike | None = None,
     executor: Executor | None = None,
 ) -> PenalisedFit:
-    """Fit patients x ``features`` beside the outcome's covariates, with lambda chosen as ``cv.glmnet`` chooses it.
+    """Fit the features beside the outcome's covariates, with lambda chosen as ``cv.glmnet`` chooses it.
 
-    ``folds`` is a fold id for each patient, or a number of folds, which are drawn from ``seed`` and balanced over
-    events or classes. The automatic grid ends some way past the best lambda; given ``lambdas`` are all fitted.
+    Parameters
+    ----------
+    features : array of patients x features
+    outcome : Survival or Labels
+    penalty : "ridge" or "lasso"
+    folds, seed : int or array of patients, int
+        A fold id for each patient, or a number of folds, which are drawn balanced over events or classes.
+    lambdas : array, optional
+        These are all fitted. The automatic grid ends some way past the best lambda.
+    executor : Executor, optional
+        Shares out the work.
+
+    Returns
+    -------
+    PenalisedFit
+        ``intercept``, ``clinical`` and ``features`` at ``best_lambda``, and the ``deviance`` at each of ``lambdas``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> outcome = Labels(X[:, 0] + X[:, 1] > 0, np.empty((60, 0)))
+    >>> fit_penalised(X, outcome, folds=3, lambdas=[1, 0.1]).best_lambda
+    0.1
     """
     grid = _check(features, outcome, penalty, lambdas)
     ids, terms = _fold_ids(outcome, folds, seed), outcome.clinical.shape[1]
@@ -112,7 +133,27 @@ def fit_penalised(
 def penalised_path(
     features: np.ndarray, outcome: Survival | Labels, *, penalty: Penalty = "ridge", lambdas: ArrayLike | None = None
 ) -> PenalisedPath:
-    """Fit all patients at each of ``lambdas``, from the largest down; by default, at glmnet's grid of 100."""
+    """Fit all patients at each of ``lambdas``, from the largest down; by default, at glmnet's grid of 100.
+
+    Parameters
+    ----------
+    features : array of patients x features
+    outcome : Survival or Labels
+    penalty : "ridge" or "lasso"
+    lambdas : array, optional
+
+    Returns
+    -------
+    PenalisedPath
+        ``intercepts``, ``clinical`` and ``features``, with a row for each of ``lambdas``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> outcome = Labels(X[:, 0] + X[:, 1] > 0, np.empty((60, 0)))
+    >>> penalised_path(X, outcome, lambdas=[1, 0.1]).features.shape
+    (2, 5)
+    """
     grid, terms = _check(features, outcome, penalty, lambdas), outcome.clinical.shape[1]
     features, outcome, _ = _batches_as_terms(features, outcome)
     if penalty == "lasso" and isinstance(outcome, Survival):
