@@ -9,7 +9,7 @@ from benchmarks.studies import ALPHA, REAL_MATRIX, Study, is_positive, parser, r
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.coexpression import build_dictionary
-from oncostrata.simulation.planted import Endpoint, Planted, Planting
+from oncostrata.simulation.planted import OutcomeKind, Planted, Planting
 from oncostrata.simulation.scenarios import Scenario
 
 # Fewer than the default, to save time: a Monte Carlo test's level does not depend on their number.
@@ -19,7 +19,7 @@ _BENEFIT = Scenario(Planting("benefit", 0), features=1000)
 _PROGNOSTIC = replace(_BENEFIT, prognostic=1.0, treatment_effect=-0.5)
 
 
-def _nulls(endpoint: Endpoint) -> dict[str, Scenario]:
+def _nulls(endpoint: OutcomeKind) -> dict[str, Scenario]:
     plain = Scenario(Planting(endpoint, 0, event_share=0.6 if endpoint == "survival" else 0.4), features=1000)
     return {
         "noise": replace(plain, clinical_effect=0),

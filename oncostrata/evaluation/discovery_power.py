@@ -78,10 +78,11 @@ class SimulatedStudies:
         sums = [signs @ genes[nearest] for nearest, signs in map(neighbourhood, genes[panel.centres] @ genes.T)]
         self.signals = np.resize(standardise(np.array(sums))[0], (TRIALS, patients))
 
-        # They matter to nothing, and only use up degrees of freedom.
+        # The simulated covariates have no effect on the outcome. They only use up degrees of freedom.
         covariates = Design(rng.standard_normal((patients, totals.covariate_terms)))
         self.main_effects = Adjustment.of(Contributions(np.zeros(patients), np.ones(patients), covariates))
-        # What a signal is multiplied by in the outcome's model, and a residual in the score: for benefit, the arm.
+        # For benefit, the arm multiplies the signal in the outcome's model, and the residual in the score test.
+        # For the other outcomes both factors are 1.
         self.half_treatment = self.centred_treatment = np.ones(patients)
         if totals.endpoint == "benefit":
             treated = rng.permutation(patients) < np.clip(round(totals.treated_share * patients), 1, patients - 1)

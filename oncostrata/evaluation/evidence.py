@@ -74,7 +74,7 @@ class ExternalEvidence:
 
     @property
     def finding(self) -> str:
-        """The figure behind the `decision`, in a sentence without its full stop."""
+        """The estimate behind the `decision`, in a sentence without its full stop."""
         if not (count := len(self.tested)):
             return "no validation cohort could test it"
         where = "in the one validation cohort" if count == 1 else f"over {count} validation cohorts"
@@ -88,7 +88,7 @@ class ExternalEvidence:
 
     @property
     def sentence(self) -> str:
-        """The decision and its figure, as every page and command prints them."""
+        """The decision and its estimate, as every page and command prints them."""
         sentences = [f"{self.decision.capitalize()}: {self.finding}."]
         if (pooled := self.pooled) and pooled.upper < 0:
             sentences.append(

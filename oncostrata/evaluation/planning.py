@@ -63,7 +63,7 @@ def plan_study(
             return {
                 "patients": size,
                 "discovery_power": fmean(studies.power(effect) for studies in chain([first], simulations)),
-                # The first alone, so that at the cohort's own size it is the figure of the cohort's report.
+                # From the first seed alone, so that at the cohort's own size it agrees with the cohort's report.
                 "discovery_detectable_effect": first.detectable_effect(),
                 "validation_power": wald_power(effect, totals.standard_error(size), alpha),
                 "validation_detectable_effect": wald_detectable(totals.standard_error(size), alpha),

@@ -1,4 +1,4 @@
-"""The tables of a model's external evidence: each validator's effect, the random-effects figure, and the decision."""
+"""The tables of a model's external evidence: each validator's effect, the random-effects mean, and the decision."""
 
 from collections.abc import Mapping
 

@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from oncostrata.simulation.planted import Endpoint
+from oncostrata.simulation.planted import OutcomeKind
 
 POWER = 0.8
 """The chance with which a detectable effect is found: four times in five."""
@@ -19,7 +19,7 @@ _RATIOS = {"survival": "hazard ratio", "labels": "odds ratio", "benefit": "inter
 class Totals:
     """A cohort's counts: nothing here links an outcome to a patient's features."""
 
-    endpoint: Endpoint
+    endpoint: OutcomeKind
     patients: int
     event_share: float
     """The share of the patients with an event, or in the positive class."""

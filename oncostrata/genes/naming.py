@@ -68,7 +68,7 @@ class Naming:
         annotation = self.annotation or {}
         symbols = {plain_id(feature): name for feature, name in annotation.items()}
         names = [annotation.get(feature) or symbols.get(plain_id(feature), "") for feature in features]
-        # If the annotation has none of them, it has done its work already, as when transcripts were summed to genes.
+        # If the annotation names none of the features, they are genes already, as when transcripts were summed.
         names = names if any(names) else features
         rows = [(feature, *self.gene(name)) for feature, name in zip(features, names, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "gene", "loss"], dtype=object)

@@ -75,7 +75,7 @@ def meta_analysis(estimates: ArrayLike, standard_errors: ArrayLike, alpha: float
     weights, fixed = 1 / (variances + tau_squared), 1 / variances
     estimate = float(np.average(effects, weights=weights))
     error = float(np.sqrt(np.average((effects - estimate) ** 2, weights=weights) / freedom))
-    # Studies that happen to agree closely say no more than their patients do.
+    # Hartung and Knapp's error vanishes when studies happen to agree closely, so the ordinary one is its floor.
     error = max(error, float(weights.sum() ** -0.5))
     quantile = float(stdtrit(freedom, 1 - alpha / 2))
     reach = quantile * float(np.sqrt(error**2 + tau_squared))

@@ -40,7 +40,7 @@ def rank_among_random(
     """``score`` is the signature's g, and ``others`` the features outside it x patients, of which each must vary."""
     rng = np.random.default_rng([seed, 11])
     sets = _random_sets(len(others), len(weights), rng)
-    # Standardising the features is dividing their weights, since the statistic takes a constant out.
+    # Dividing the weights by the features' spreads standardises them. Their means cancel when the scores are centred.
     coefficients = weights / others.std(axis=1)[sets]
     starts = np.arange(len(sets) + 1) * len(weights)
     sums = csr_array((coefficients.ravel(), sets.ravel(), starts), shape=(len(sets), len(others))) @ others
@@ -55,7 +55,7 @@ def rank_among_random(
 def _random_sets(features: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """Sets x ``size`` positions, each set in random order. Where there are no more than `DRAWS`, each is taken once."""
     possible = math.comb(features, size)
-    # Sets that share most of their features with one another are nearly one set, drawn many times.
+    # With so few features the random sets would overlap too much to serve as a null distribution.
     if features < 2 * size or possible < FEWEST_SETS:
         return np.empty((0, size), dtype=int)
     if possible <= DRAWS:

@@ -11,7 +11,7 @@ from oncostrata._support.errors import refuse
 from oncostrata.methods.contributions import standardise
 from oncostrata.methods.outcomes import Benefit, Labels, Survival
 
-Endpoint = Literal["survival", "labels", "benefit"]
+OutcomeKind = Literal["survival", "labels", "benefit"]
 
 _FOLLOW_UP_YEARS = (3.0, 10.0)
 
@@ -35,7 +35,7 @@ class Planting:
     >>> one_gene = Planting("survival", effect=0.5, neighbours=0)
     """
 
-    endpoint: Endpoint
+    endpoint: OutcomeKind
     effect: float
     event_share: float = 0.6
     treated_share: float = 0.5

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from oncostrata.methods.cox_lasso import CoxPath, batch, cholesky_kernels, cox_lasso_path, newton_kernels
 from oncostrata.methods.cox_lasso import likelihood_kernels as likelihood
+from oncostrata.methods.cox_lasso.memory import STRIDE
 from tests.cox_lasso.simulated import patients, score_and_hessian, worst_violation
 
 seeds = st.integers(0, 10**6)
@@ -32,17 +33,16 @@ def test_hessian_root_is_exact(efron):
     starts = np.array([0, 1, 2, 5, 6, 9, 10, 11])
     X, coefficients, weights = rng.normal(size=(11, 3)), rng.normal(size=3), rng.uniform(0.5, 2, 11)
     weights[[0, 6]] = 0
-    terms, roots = np.zeros((likelihood.N_TERMS, 11)), np.zeros((3, 11))
+    terms, roots = np.zeros((likelihood.N_TERMS, 11)), np.zeros((4, 11 + STRIDE))
     terms[likelihood.PREDICTOR] = X @ coefficients
     outcome = (starts, event[starts[:-1]], starts[:-1] == 0, efron)
     likelihood.half_deviance(terms, weights, outcome)
     likelihood.fill_residuals(terms, weights, outcome)
     likelihood.fill_curvature(terms, starts)
-    for column in range(3):
-        likelihood.hessian_root(X.T, column, terms, starts, roots, column)
+    likelihood.four_roots(X.T, np.array([0, 1, 2, 2]), terms, starts, roots, 0)
     score, hessian = score_and_hessian(X, time, event, coefficients, weights, efron)
     np.testing.assert_allclose(terms[likelihood.RESIDUAL] @ X, score)
-    np.testing.assert_allclose(roots @ roots.T, hessian)
+    np.testing.assert_allclose(roots[:3] @ roots[:3].T, hessian)
 
 
 @pytest.mark.parametrize("efron", [False, True])

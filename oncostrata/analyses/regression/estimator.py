@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -131,7 +131,7 @@ class LinearEstimator(BaseEstimator, ABC):
         return data, self._endpoint.modelled(data, self._settings())[1]
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class RegressionModel(LinearEstimator):
     """The parameters and methods that `PrognosisModel` and `ResponseModel` share."""
 
@@ -142,7 +142,6 @@ class RegressionModel(LinearEstimator):
     folds: int = _DEFAULTS.folds
     random_state: int = 0
     signature: SignatureParameter = None
-    _: KW_ONLY
     batch: str | Sequence[str] | None = None
     patient: str | None = None
 

@@ -20,7 +20,7 @@ from oncostrata.analyses.response.endpoint import ENDPOINT
 from oncostrata.analyses.response.spec import ResponseSettings
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class ResponseModel(ClassifierMixin, RegressionModel):
     """Logistic regression on the features, beside unpenalised covariates.
 

@@ -1,7 +1,7 @@
 """The whole method as a scikit-learn estimator, for notebooks."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -25,7 +25,7 @@ _DEFAULTS = TreatmentBenefitSettings()
 _DESIGNS = ("randomised", "observational")
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class TreatmentBenefitModel(LinearEstimator):
     """Recommends treatment or none by the lasso of Moon, Nguyen and Lee (2021), or by the coexpression learner.
 
@@ -61,6 +61,7 @@ class TreatmentBenefitModel(LinearEstimator):
     dtype('bool')
     """
 
+    learner: LearnerName = _DEFAULTS.learner
     variant: Variant = _DEFAULTS.variant
     covariates: Sequence[str] = ()
     design: Literal["randomised", "observational"] = "randomised"
@@ -74,9 +75,7 @@ class TreatmentBenefitModel(LinearEstimator):
     folds: Literal["loo"] | int = _DEFAULTS.folds
     threshold: Threshold = _DEFAULTS.threshold
     random_state: int = 0
-    learner: LearnerName = _DEFAULTS.learner
     signature: SignatureParameter = None
-    _: KW_ONLY
     batch: str | Sequence[str] | None = None
     patient: str | None = None
 

@@ -65,12 +65,13 @@ def weigh(
     """
     folds = contributions.design.folds(strata, FOLDS, rng)
     count = int(folds.max()) + 1
-    # The last row leaves nobody out.
+    # A row for each fold, True for its training patients, and a last row for the fit to everyone.
     training = folds != np.arange(count + 1)[:, None]
     adjustment = Adjustment.of(contributions)
     residuals = adjustment.residuals * training
     if (batches := contributions.design.batches) is not None:
-        # A batch's residuals sum to zero, so the others would give away those that are left out.
+        # A batch's residuals sum to zero, so the training patients' sum would reveal the held-out outcomes. They are
+        # therefore centred again within each batch.
         means = group_sums(residuals.T, batches) / group_sums(training.T.astype(float), batches).clip(1)
         residuals -= means[batches].T * training
 

@@ -4,7 +4,6 @@ import numpy as np
 from numba import uint64
 
 from oncostrata.methods.cox_lasso.compiling import routine
-from oncostrata.methods.cox_lasso.product_kernels import row_products  # noqa: F401  (it was released from here)
 
 
 @routine

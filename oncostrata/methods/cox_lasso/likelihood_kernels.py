@@ -161,12 +161,3 @@ def four_roots(
         to_a[out] = to_b[out] = to_c[out] = to_d[out] = 0.0
         out += one
     return length
-
-
-def hessian_root(
-    columns: np.ndarray, column: int, terms: np.ndarray, starts: np.ndarray, roots: np.ndarray, row: int
-) -> None:
-    """``four_roots`` for one column alone."""
-    four = np.zeros((4, roots.shape[1] + STRIDE))
-    four_roots(columns, np.full(4, column), terms, starts, four, 0)
-    roots[row] = four[0, : roots.shape[1]]

@@ -24,7 +24,7 @@ MAX_HALVINGS = 50
 GOOD_PROGRESS = 0.1
 # and no more than about this many columns have joined it.
 LATE_ENTRIES = 8
-# In place of a number of steps.
+# Returned in place of a number of steps when a fit fails.
 DIVERGED, NO_ROOM = -1, -2
 
 

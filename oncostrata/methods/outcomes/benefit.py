@@ -139,5 +139,6 @@ class Benefit(Outcome):
         columns = self.columns(part, self.clinical)
         terms = self.regress(columns[:, 1:], columns[:, 0]).last_step
         main_effects, interactions = np.split(terms[2:], 2)
-        # The columns centre the part on these patients, who may not be all that its own means came from.
+        # `columns` centres the part on these patients, and its own means may have come from more. The intercept
+        # takes up the difference.
         return CovariateFit(float(terms[1] - part.mean()), interactions, np.append(terms[0], main_effects))

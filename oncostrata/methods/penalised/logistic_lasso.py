@@ -56,7 +56,7 @@ class LogisticLasso:
         training, latest = self.training, self.latest.copy()
         assert isinstance(training.likelihood, Logistic)
         count, tolerance = training.unpenalised.shape[1], _TOLERANCE if training.rows.all() else _FOLD_TOLERANCE
-        # The largest score is the lambda that was fitted last.
+        # The sequential strong rule (Tibshirani et al. 2012). The largest score equals the lambda fitted last.
         candidates = (latest[count:] != 0) | (self.scores > 2 * penalty - self.scores.max())
         while True:
             design = np.hstack([training.unpenalised, training.scaled(problem, candidates)])

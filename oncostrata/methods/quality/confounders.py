@@ -43,7 +43,7 @@ def ordered_groups(values: np.ndarray) -> np.ndarray:
 def _permutation_p(squares: Callable[[np.ndarray], np.ndarray], design: Design, draws: int, seed: int) -> float:
     """Of the sum and of the largest of ``squares(order of the rows)``, with Bonferroni's correction for the two."""
     rng, observed = np.random.default_rng([seed, 30]), squares(np.arange(len(design)))
-    # Groups are exchanged within batches, but between patients.
+    # Without the patients, so that rows are permuted freely within each batch.
     within_batches = Design(design.clinical, design.batches)
     bounds, reached, drawn = np.array([observed.sum(), observed.max()]) * (1 - 1e-9) - 1e-12, np.zeros(2), 0
     while drawn < draws and reached.min() < _CLEARLY_CHANCE:

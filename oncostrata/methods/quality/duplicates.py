@@ -201,7 +201,8 @@ def _shared_offsets(arrays: np.ndarray, known: np.ndarray, usual: float) -> np.n
 def _closest(arrays: np.ndarray, known: np.ndarray, usual: float, rule: _Thresholds, error: float = 0.0) -> Pairs:
     partners, squared = nearest(arrays, known, _MOST_PARTNERS)
     yardstick = np.minimum(squared[:, [_NEIGHBOUR]], usual)
-    # Many copies of one array are each other's neighbours, so the nearest of all pairs need no yardstick.
+    # If one array has many copies, its neighbours are copies too and the yardstick shrinks to nothing. So a pair that
+    # is close enough to be a copy counts whatever the yardstick.
     limit = np.maximum(np.minimum(_CLOSER * yardstick, rule.farthest + error), max(_WITHIN.copy * usual, _EQUAL))
     pairs = {}
     for i, rank in np.argwhere(squared <= limit).tolist():

@@ -17,7 +17,8 @@ def copied_rows(table: pd.DataFrame) -> list[tuple[int, int]]:
     groups = [np.flatnonzero(kinds == kind).tolist() for kind in np.flatnonzero(sizes > 1)]
     if groups and _agree_in_fine_columns(_codes(_without_gaps(table))):
         return sorted((rows[0], copy) for rows in groups for copy in rows[1:])
-    # However the columns depend on each other, a row that occurs is likelier to do so an odd number of times.
+    # By chance, a row that occurs at all is likelier to occur an odd number of times, however the columns depend on
+    # each other. So if most rows occur an even number of times, patients were entered twice.
     if _over_half(sizes % 2 == 0):
         # Such rows may be so coarse that several patients have each, so only every second one is a copy.
         return sorted(pair for rows in groups for pair in zip(rows, rows[(len(rows) + 1) // 2 :], strict=False))
@@ -35,7 +36,8 @@ def shared_rows(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
     among_ours = np.bincount(kinds[is_ours], minlength=len(sizes))
     # Rows that repeat within one table are no evidence across the two.
     distinct = np.vstack([np.unique(codes[side], axis=0) for side in (is_ours, ~is_ours)])
-    # Whatever the two populations, a row that occurs twice is no likelier to do so once in each than twice in one.
+    # By chance, a row that occurs twice is no likelier to occur once in each table than twice in one of them, whatever
+    # the two populations. So if most such rows occur once in each, the tables share patients.
     if _over_half(among_ours[sizes == 2] == 1) or _agree_in_fine_columns(codes, len(distinct) - len(sizes)):
         found[both.index[is_ours]] = (sizes > among_ours)[kinds[is_ours]]
     return found
@@ -77,7 +79,7 @@ def _agree_in_fine_columns(codes: np.ndarray, repeats: int | None = None) -> boo
 
 
 def _unrelated(codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Less each column that nearly restates an earlier one, such as its logarithm: it agrees wherever that one does."""
+    """``columns``, less each that nearly restates one before it, as a logarithm does: that adds no evidence."""
     correlations = pd.DataFrame(codes[:, columns]).corr("spearman").abs().to_numpy()
     return columns[~(np.tril(correlations, k=-1) > _RESTATES).any(axis=1)]
 

@@ -28,7 +28,7 @@ def repeated_patients(matrix: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     arrays = standardised_arrays(matrix)
     partners = nearest(arrays, arrays, 2)[0]
     closest = np.where(partners[:, 0] == np.arange(len(kinds)), partners[:, 1], partners[:, 0])
-    # A pair is usually counted from both sides.
+    # Halved, because two samples that are each other's nearest would count twice.
     hits, expected = np.sum((alike > 0) & (kinds[closest] == kinds)) / 2, alike.sum() / (len(kinds) - 1)
     if not hits or gammainc(hits, expected) > _CHANCE or expected > hits / 4:
         return pairs

@@ -26,7 +26,8 @@ def rank_probes(intensities: np.ndarray) -> Ranked:
     table = np.zeros(1 << (size + size // 2).bit_length(), np.uint32)
     kinds, distinct, counts = np.empty(size, np.intp), np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
     found = kernels.tally(bits, table, kinds, distinct, counts)
-    # Floats that are not negative have the order of their bits. Each one's number travels below them.
+    # Floats that are not negative sort as their bits do. Each key has those bits in its upper half and the value's
+    # number in its lower half, so one sort of integers gives both the values and their order.
     keys = np.sort(distinct[1 : found + 1].astype(np.int64) << 32 | np.arange(1, found + 1))
     order = keys & 0xFFFFFFFF
     rising_counts, doubled = counts[order].astype(np.int64), np.empty(found + 1, np.int32)
