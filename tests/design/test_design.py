@@ -75,8 +75,8 @@ def test_noise_passes_only_where_the_structure_is_ignored(structure, keys):
     for seed in range(8):
         X, y = tables(structured_cohort(structure, seed), "label")
         options = {"outer_folds": 3, "executor": SERIAL}
-        heeding += ResponseModel("coexpression", **keys).cross_validate(X, y, **options)[1] <= 0.05
-        ignoring += ResponseModel("coexpression").cross_validate(X.filter(like="gene"), y, **options)[1] <= 0.05
+        heeding += ResponseModel(learner="coexpression", **keys).cross_validate(X, y, **options)[1] <= 0.05
+        ignoring += ResponseModel(learner="coexpression").cross_validate(X.filter(like="gene"), y, **options)[1] <= 0.05
     assert heeding <= 2
     assert ignoring >= 6
 

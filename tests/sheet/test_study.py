@@ -188,9 +188,13 @@ def test_a_validator_declares_the_same_levels(tmp_path):
 def test_training_patients_are_refused_in_a_validator(tmp_path):
     write(tmp_path, "trial", train=BENEFIT)
     write(tmp_path, "second", pd.concat([SHEET[:3], SHEET[3:].assign(age=SHEET["age"] + 0.5)]), validates="trial")
-    assert "also has 238 of these patients, to judge by their clinical rows: '1', '2', '3'" in problems(tmp_path, "second")
+    assert "also has 238 of these patients, to judge by their clinical rows: '1', '2', '3'" in problems(
+        tmp_path, "second"
+    )
     write(tmp_path, "second", SHEET[:3], validates="trial")
-    assert "also has 3 of these patients, to judge by their clinical rows: '1', '2', '3'" in problems(tmp_path, "second")
+    assert "also has 3 of these patients, to judge by their clinical rows: '1', '2', '3'" in problems(
+        tmp_path, "second"
+    )
     other_endpoint = {**CLINICAL, "file": "../trial/sheet.csv", "time": {"column": "age", "unit": "weeks"}}
     write(tmp_path, "second", clinical=other_endpoint, validates="trial")
     assert "also has 238 of these patients" in problems(tmp_path, "second")
