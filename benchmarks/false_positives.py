@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.studies import ALPHA, REAL_MATRIX, Study, is_positive, parser, results, run_score_test
+from benchmarks.studies import ALPHA, REAL_MATRIX, Study, curved, is_positive, parser, results, run_score_test
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.coexpression import build_dictionary
@@ -45,7 +45,7 @@ STUDIES = tuple(
 
 
 def false_positives(features: np.ndarray, planted: Planted, seed: int) -> list[float]:
-    dictionary, outcome = build_dictionary(features, executor=SERIAL), planted.outcome
+    dictionary, outcome = build_dictionary(features, executor=SERIAL), curved(planted.outcome)
     test = run_score_test(dictionary, outcome, seed, DRAWS)
     return [is_positive(test, dictionary, outcome, seed), test.p <= ALPHA, test.family_wise_p.min() <= ALPHA]
 

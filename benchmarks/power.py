@@ -12,7 +12,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.studies import ALPHA, REAL_MATRIX, Study, fit_genes, is_positive, parser, results, run_score_test
+from benchmarks.studies import (
+    ALPHA,
+    REAL_MATRIX,
+    Study,
+    curved,
+    fit_genes,
+    is_positive,
+    parser,
+    results,
+    run_score_test,
+)
 from benchmarks.timing import print_table
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
@@ -33,7 +43,7 @@ STUDIES = (
 
 def coexpression(features: np.ndarray, planted: Planted, seed: int) -> list[float]:
     """Like each method: whether the verdict is positive, and the correlation of its score with the true one."""
-    dictionary, outcome = build_dictionary(features, executor=SERIAL), planted.outcome
+    dictionary, outcome = build_dictionary(features, executor=SERIAL), curved(planted.outcome)
     positive = is_positive(run_score_test(dictionary, outcome, seed), dictionary, outcome, seed)
     return [positive, _correlation(fit_genes(dictionary, outcome, seed).part(features), planted)]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from benchmarks.studies import DATA, Outcome, fit_genes, held_out_z, read_matrix, run_score_test
+from benchmarks.studies import DATA, Outcome, curved, fit_genes, held_out_z, read_matrix, run_score_test
 from benchmarks.timing import print_table
 from oncostrata.methods.coexpression import build_dictionary
 from oncostrata.methods.outcomes import Labels, Survival
@@ -48,7 +48,7 @@ def public_cohorts() -> Iterator[tuple[str, np.ndarray, Outcome]]:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    rows = [[name, "{} x {}".format(*X.shape), *verdict(X, y, folds=5)] for name, X, y in public_cohorts()]
+    rows = [[name, "{} x {}".format(*X.shape), *verdict(X, curved(y), folds=5)] for name, X, y in public_cohorts()]
     columns = ["cohort", "patients x features", "p", "genes named", "held-out z", "genes in the model"]
     print_table("The score test on public cohorts", columns, rows)
 

@@ -17,6 +17,8 @@ from oncostrata._support.parallel import SERIAL
 from oncostrata.evaluation.score_test import DRAWS, ScoreTest, score_test
 from oncostrata.methods.coexpression import feature_contributions, fit_coexpression
 from oncostrata.methods.coexpression.dictionary import Dictionary
+from oncostrata.methods.covariates import learn_covariates, with_covariates
+from oncostrata.methods.curves import with_curves
 from oncostrata.methods.folds import stratified_folds
 from oncostrata.methods.linear_fit import GeneWeights
 from oncostrata.methods.outcomes import Outcome
@@ -47,6 +49,13 @@ class Study:
 def read_matrix(name: str) -> pd.DataFrame:
     """Patients x features."""
     return pd.read_csv(DATA / name, index_col=0).T
+
+
+def curved(outcome: Outcome) -> Outcome:
+    """With the splines that a study would give its covariates."""
+    table = pd.DataFrame(outcome.clinical).add_prefix("term")
+    covariates = with_curves(learn_covariates(table, list(table)), table, outcome)
+    return outcome.with_design(with_covariates(outcome.design, covariates, table))
 
 
 def fit_genes(dictionary: Dictionary, outcome: Outcome, seed: int) -> GeneWeights:
