@@ -1,6 +1,5 @@
 """`run`, `ui` and `demo`."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oncostrata.orchestration.addresses import HOST, REPORT_PORT, REPORT_URL_VARIABLE, UI_PORT
+from oncostrata.orchestration.addresses import REPORT_PORT, UI_PORT
 from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
 
 if TYPE_CHECKING:
@@ -90,7 +89,6 @@ def demo(
     from oncostrata.simulation.demo import GASTRIC_COHORTS, TRIAL_COHORTS, TRUTH, write_demo
 
     say(f"A simulated study, in {folder}. Oncostrata is for research, not for treating patients.")
-    os.environ.setdefault(REPORT_URL_VARIABLE, f"http://{HOST}:{port + REPORT_PORT - UI_PORT}")
     if (folder / TRUTH).exists():
         run(study=folder)  # its user may have changed which cohort needs which
     else:
