@@ -174,7 +174,8 @@ class Registry:
             return "No model has been promoted, so none scores new patients."
         which = f"This model, {beside}," if entry.version == beside else f"Not this model, but {entry.version},"
         since = f"{entry.created[:10]} {entry.created[11:16]} UTC"
-        return f"{which} has been in use since {since}: {entry.who} promoted it{', unvalidated' * entry.unvalidated}."
+        how = ", unvalidated" if entry.unvalidated else ""
+        return f"{which} has been in use since {since}: {entry.who} promoted it{how}."
 
     def standing(self, version: str, *, simulated: bool | None = None) -> Standing:
         """Every validator counts that ever judged an analysis's parameters, under this version or another.

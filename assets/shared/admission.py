@@ -50,8 +50,9 @@ def new_ids(store: Store, cohort: Cohort) -> dict[Path, set[str]]:
 def require_admitted(store: Store, cohort: Cohort) -> None:
     """The refusal is stored, in the run history too, so it names neither an id nor a sample's file."""
     if count := len(set().union(*new_ids(store, cohort).values())):
+        ids = "1 id" if count == 1 else f"{count} ids"
         raise refuse(
-            f"A patient was erased, and this cohort's files have {count} id{'s' * (count > 1)} that could be theirs",
+            f"A patient was erased, and this cohort's files have {ids} that could be theirs",
             f"`oncostrata forget --admit {cohort.name}` shows where: delete what is theirs, and admit new patients",
             file=cohort.path.parent,
         )

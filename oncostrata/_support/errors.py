@@ -16,11 +16,9 @@ class Problem:
 
     def __str__(self) -> str:
         where = ", ".join(str(part) for part in (self.file, self.place) if part)
-        sentences = " ".join(part.rstrip(".") + "." * (not part.endswith("?")) for part in self._sentences())
+        parts = filter(None, (self.cause, self.remedy))
+        sentences = " ".join(part if part.endswith("?") else part.rstrip(".") + "." for part in parts)
         return f"{where}: {sentences}" if where else sentences
-
-    def _sentences(self) -> list[str]:
-        return [part for part in (self.cause, self.remedy) if part]
 
 
 class InputError(ValueError):

@@ -60,18 +60,18 @@ def model_card(
     data, clinical = pipeline.spec.data, pipeline.spec.clinical
     declared = {name: clinical.covariates[name] for name in model.training.spec.model_covariates if clinical}
     simulated = model.training.spec.simulated
+    compares_arms = any(plugins.ANALYSES[name].needs_design for name in model.analyses)
+    confounded = compares_arms and model.training.spec.design == "observational"
     limits = [
-        "It was trained on simulated data, and says nothing about real patients." * simulated,
-        f"Against its use: {objection}." * bool(objection),
-        "No other cohort has confirmed it." * (not validation.startswith("validated externally")),
+        "It was trained on simulated data, and says nothing about real patients." if simulated else "",
+        f"Against its use: {objection}." if objection else "",
+        "" if validation.startswith("validated externally") else "No other cohort has confirmed it.",
         erasure,
         "Its scores hold for patients and measurements like those that it was tested on. The column `quality` "
         "names a sample that differs from them, but cannot notice every difference.",
         "Treatment was not randomised in training, so a recommendation may reflect who was treated."
-        * (
-            model.training.spec.design == "observational"
-            and any(plugins.ANALYSES[n].needs_design for n in model.analyses)
-        ),
+        if confounded
+        else "",
         f"A sample gets no score if over {data.max_imputed:.0%} of the model's weight has to be imputed for it.",
     ]
     return ModelCard(

@@ -56,7 +56,7 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
             analysis=analysis,
             cohort=name,
             role="training" if name == registry.cohort else "validation",
-            verdict=str(verdict) + ", on simulated patients" * bool(entry.simulated),
+            verdict=f"{verdict}, on simulated patients" if entry.simulated else str(verdict),
             uses=uses.get(name, {}).get(analysis),
         )
         for name, entry in registry.verdicts(model.version).items()

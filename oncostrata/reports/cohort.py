@@ -7,14 +7,13 @@ from markupsafe import Markup
 
 from oncostrata.methods.quality import QUALITY_METRICS
 from oncostrata.reports import kit, patients
-from oncostrata.reports.content import AnalysisPart, ReportContent
+from oncostrata.reports.content import ReportContent
 from oncostrata.reports.exhibits import numbered
 from oncostrata.reports.external import external_sections
 from oncostrata.reports.ma_plots import ma_figure
 from oncostrata.reports.quality_plots import quality_figure
 from oncostrata.study import plugins
 
-__all__ = ["AnalysisPart", "ReportContent", "cohort_report"]
 
 _MOST_SHIFTED = 10
 
@@ -132,7 +131,7 @@ def _methods(content: ReportContent) -> str:
     if content.joint:
         sentences.append("Since they were normalised jointly, the validation arrays were not untouched by training.")
     if content.aligned:
-        spread = " and scaled to its training standard deviation" * content.genes.scaled
+        spread = " and scaled to its training standard deviation" if content.genes.scaled else ""
         sentences.append(
             f"Each feature was shifted to its training mean{spread}, without regard to outcomes, before scoring."
         )

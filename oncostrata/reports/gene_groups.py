@@ -80,7 +80,7 @@ def _groups(listed: pd.DataFrame, alpha: float) -> Iterator[dict[str, object]]:
     for group, members in listed.groupby("group"):
         signed = members["gene"] + np.where(members["z"] > 0, " (+)", " (\N{MINUS SIGN})")
         names = signed.drop_duplicates().tolist()
-        more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         yield {
             "Group": group,
             "Members, with the sign of z": ", ".join(names[:_MOST_NAMES]) + more,

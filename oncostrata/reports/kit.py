@@ -130,7 +130,7 @@ def number(x: Any, digits: int = 2) -> str:
     if math.isnan(value):
         return NO_VALUE
     if math.isinf(value):
-        return "-" * (value < 0) + "\N{INFINITY}"
+        return "-\N{INFINITY}" if value < 0 else "\N{INFINITY}"
     return f"{value:.2e}" if abs(value) >= 1e7 else f"{value:z,.{digits}f}"
 
 
@@ -231,7 +231,8 @@ def with_code(message: str, length: int | None = None) -> Markup:
     Markup('Lower <code>alpha</code>')
     """
     if length and len(message) > length:
-        message = message[:length] + "`" * (message[:length].count("`") % 2) + "\N{HORIZONTAL ELLIPSIS}"
+        closing = "`" if message[:length].count("`") % 2 else ""
+        message = message[:length] + closing + "\N{HORIZONTAL ELLIPSIS}"
     return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(message))))
 
 

@@ -21,7 +21,7 @@ def flow(content: ReportContent) -> list[Stage]:
     left_out = _reasons(content.exclusions)
     stages: list[Stage] = []
     if left_out:
-        start = "In the sheet" + f" or among the {content.unit}s" * (content.markers is None)
+        start = f"In the sheet or among the {content.unit}s" if content.markers is None else "In the sheet"
         stages.append((start, content.arrays + sum(n for _, n in left_out), []))
     stages.append((f"{content.unit.capitalize()}s kept", content.arrays, left_out))
     stages += [(f"Analysed: {p.title.lower()}", p.patients_used, _reasons(p.exclusions)) for p in content.analyses]

@@ -33,7 +33,7 @@ def plan_page(cohort: str, plans: Mapping[str, Plan], *, simulated: bool) -> str
 def premises(plan: Plan) -> str:
     totals = plan.totals
     outcome = "in the positive class" if totals.endpoint == "labels" else "with an event"
-    arms = f", {totals.treated_share:.0%} treated" * (totals.endpoint == "benefit")
+    arms = f", {totals.treated_share:.0%} treated" if totals.endpoint == "benefit" else ""
     return (
         f"The cohort has {totals.patients:,} patients ({totals.event_share:.0%} {outcome}{arms}) and "
         f"{kit.counted(plan.features, 'feature')}. Power is for an effect of {plan.effect:.3g}, which is "

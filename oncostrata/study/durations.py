@@ -64,7 +64,8 @@ def forecast(name: str, cost: Cost, settings: Any, *, patients: int, features: i
     if work.total / workers < WORTH_SAYING_SECONDS:
         return ""
     fit, verdict = spoken(work.fit / workers), spoken(work.verdict / workers)
-    where = f"on {cores} core{'s' * (cores > 1)}" if cores else "of one core's time, which the cluster's workers share"
+    on_cores = "on 1 core" if cores == 1 else f"on {cores} cores"
+    where = on_cores if cores else "of one core's time, which the cluster's workers share"
     bound = "up to about" if work.may_stop_early else "about"
     text = f"{name} takes about {fit} to fit and {bound} {verdict} for its verdict, {where}."
     quicker = [
@@ -90,4 +91,4 @@ def spoken(seconds: float) -> str:
     unit, length = next((each for each in units if seconds >= 1.5 * each[1]), ("second", 1))
     count = max(1, round(seconds / length))
     count = round(count, 1 - len(str(count))) if count > 15 else count
-    return f"{count:,} {unit}{'s' * (count > 1)}"
+    return f"1 {unit}" if count == 1 else f"{count:,} {unit}s"

@@ -37,14 +37,17 @@ def models(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
             for cohort, entry in registry.verdicts(version).items():
                 role = "training" if cohort == name else f"validation in {cohort}"
                 for analysis, verdict in entry.verdicts.items():
-                    say(f"    {role}, {analysis}: {verdict}" + f"\n      {verdict.meaning}" * bool(verdict.meaning))
+                    say(f"    {role}, {analysis}: {verdict}")
+                    if verdict.meaning:
+                        say(f"      {verdict.meaning}")
         for cohort, uses in registry.uses().items():
-            counts = [f"{count} time{'s' * (count > 1)} for {analysis}" for analysis, count in uses.items()]
+            counts = [f"{count} {'time' if count == 1 else 'times'} for {analysis}" for analysis, count in uses.items()]
             say(f"  The samples of validation cohort {cohort} have been used {' and '.join(counts)}.")
         for entry in registry.log():
             if entry.kind == "promotion":
-                notes = " (unvalidated)" * entry.unvalidated + (f": {entry.reason}" if entry.reason else "")
-                say(f"  {_time(entry.created)}: {entry.who} promoted {entry.version}{notes}")
+                unvalidated = " (unvalidated)" if entry.unvalidated else ""
+                reason = f": {entry.reason}" if entry.reason else ""
+                say(f"  {_time(entry.created)}: {entry.who} promoted {entry.version}{unvalidated}{reason}")
 
 
 def _time(stamp: str) -> str:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.analyses.treatment_benefit.report.figures import numbers_at_risk
+from oncostrata.reports.plots import numbers_at_risk
 from oncostrata.methods import survival
 from oncostrata.methods.cox_regression import cox_regression
 from oncostrata.methods.outcomes import Benefit, Survival

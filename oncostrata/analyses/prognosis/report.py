@@ -94,6 +94,7 @@ def _scores_figure(predicted: pd.DataFrame) -> Figure:
 
 
 def _groups(table: pd.DataFrame, *, training: bool) -> pd.DataFrame:
+    ratio = "Hazard ratio" if training else "Hazard ratio (95% CI)"
     return pd.DataFrame(
         {
             "Risk group": row.group,
@@ -101,9 +102,7 @@ def _groups(table: pd.DataFrame, *, training: bool) -> pd.DataFrame:
             "Events": row.events,
             "Predicted risk": number(row.predicted_risk),
             "Observed risk": number(row.observed_risk),
-            "Hazard ratio" + " (95% CI)" * (not training): (
-                interval(row.hazard_ratio, row.lower, row.upper) if row.Index else "1"
-            ),
+            ratio: interval(row.hazard_ratio, row.lower, row.upper) if row.Index else "1",
         }
         for row in table.itertuples()
     )

@@ -88,7 +88,7 @@ def _measures(endpoint: RiskEndpoint, scores: pd.DataFrame, outcome: Outcome, da
     name = endpoint.concordance_metric
     score: np.ndarray = scores["score"].to_numpy()
     # Without covariates nobody is ranked: the folds' intercepts differ, but only by who was held out.
-    clinical: np.ndarray = scores["clinical_score"].to_numpy() * bool(outcome.clinical.size)
+    clinical: np.ndarray = scores["clinical_score"].to_numpy() if outcome.clinical.size else np.zeros(len(scores))
     # Likewise a given signature alone ranks the patients in one way, whatever slope each fold gave it.
     alone = data.signature and not outcome.clinical.size
     ranking: np.ndarray = scores["feature_score"].to_numpy() if alone else score

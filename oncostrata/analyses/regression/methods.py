@@ -19,25 +19,30 @@ def methods_paragraph(
 ) -> str:
     """A validator and a given signature have no ``discovery``. The analysis adds its own sentences after these."""
     names = ", ".join(covariate.name for covariate in predictor.covariates)
-    given = settings.signature is not None
-    sentences = [
-        f"In the training cohort, control features ({settings.control_prefix}) were dropped and up to "
-        f"{settings.max_features:,} features of highest variance kept." * (not given),
-        f"The outcome was modelled by {endpoint.regression} on the features"
-        + f" and the clinical covariates ({names}), which were not penalised" * bool(names)
-        + ".",
-        METHODS if given else _learner(settings),
-        "The feature score is the features' part of the linear predictor, standardised in the training cohort."
-        * (not given),
-        _source_of_scores(settings, training=training) * (discovery is None),
-        _test(endpoint, settings, discovery, covariates=bool(names)),
-        COMPARISON_METHODS * given,
-        f"The verdict was positive at a p-value of {settings.alpha:g} or less.",
-        f"Discrimination ({endpoint.concordance_title}) was compared with that of the covariates alone, with a "
-        "percentile interval from resampling the patients." * bool(names),
-        "Decision curves follow Vickers and Elkin (2006).",
-    ]
-    return " ".join(filter(None, sentences))
+    covariates = f" and the clinical covariates ({names}), which were not penalised" if names else ""
+    model = f"The outcome was modelled by {endpoint.regression} on the features{covariates}."
+    if settings.signature:
+        sentences = [model, METHODS]
+    else:
+        sentences = [
+            f"In the training cohort, control features ({settings.control_prefix}) were dropped and up to "
+            f"{settings.max_features:,} features of highest variance kept.",
+            model,
+            _learner(settings),
+            "The feature score is the features' part of the linear predictor, standardised in the training cohort.",
+        ]
+    if discovery is None:
+        sentences.append(_source_of_scores(settings, training=training))
+    sentences.append(_test(endpoint, discovery, covariates=bool(names)))
+    if settings.signature:
+        sentences.append(COMPARISON_METHODS)
+    sentences.append(f"The verdict was positive at a p-value of {settings.alpha:g} or less.")
+    if names:
+        sentences.append(
+            f"Discrimination ({endpoint.concordance_title}) was compared with that of the covariates alone, with a "
+            "percentile interval from resampling the patients."
+        )
+    return " ".join([*sentences, "Decision curves follow Vickers and Elkin (2006)."])
 
 
 def _learner(settings: RegressionSettings) -> str:
@@ -59,14 +64,10 @@ def _source_of_scores(settings: RegressionSettings, *, training: bool) -> str:
     return "The scores came from the locked model."
 
 
-def _test(
-    endpoint: RiskEndpoint, settings: RegressionSettings, discovery: StoredDiscovery | None, *, covariates: bool
-) -> str:
+def _test(endpoint: RiskEndpoint, discovery: StoredDiscovery | None, *, covariates: bool) -> str:
     if discovery is None:
-        return (
-            f"The feature score was tested by a Wald test in a "
-            f"{endpoint.regression}" + " that also held the covariates" * covariates + f". {DOUBLED}"
-        )
+        adjusted = " that also held the covariates" if covariates else ""
+        return f"The feature score was tested by a Wald test in a {endpoint.regression}{adjusted}. {DOUBLED}"
     return (
         f"Scores were held out by {discovery.folds}-fold cross-validation that repeated every step which sees the "
         f"outcome. The features were tested against a {endpoint.regression} on "

@@ -70,7 +70,8 @@ def sections(
     }
     held_out, locked = (render(f"{endpoint.name}/{part}.html", **context, **own) for part in ("held_out", "model"))
     shared = methods_paragraph(endpoint, predictor, settings, discovery, training=training)
-    singled_out += " The score includes the clinical covariates." * bool(predictor.covariates)
+    if predictor.covariates:
+        singled_out += " The score includes the clinical covariates."
     return Sections(held_out, Markup(), locked, f"{shared} {methods}", singled_out)
 
 

@@ -200,7 +200,7 @@ def _order(ids: pa.Array, path: Path, plan: FilePlan) -> np.ndarray:
     if positions.null_count or len(ids) != len(plan.ids):
         lacking = plan.ids.filter(positions.is_null()).to_pylist()
         extra = ids.filter(pc.index_in(ids, plan.ids).is_null()).to_pylist()
-        differences = [f"lacks {listed(lacking, 3)}"] * bool(lacking) + [f"adds {listed(extra, 3)}"] * bool(extra)
+        differences = [f"{verb} {listed(some, 3)}" for verb, some in (("lacks", lacking), ("adds", extra)) if some]
         remedy = "Copy a file again if it is cut short, and count all of a cohort's samples with one annotation"
         raise refuse(f"Beside {plan.first}, the file {' and '.join(differences)}", remedy, file=path)
     return positions.to_numpy()

@@ -20,7 +20,7 @@ from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
 from oncostrata.reports.kit import Sections, interval, render
-from oncostrata.reports.plots import endpoint_of
+from oncostrata.reports.plots import endpoint_of, variances
 
 __all__ = ["main_figure", "sections"]
 
@@ -57,13 +57,13 @@ def sections(
             held_out_ratio=_held_out_ratio,
         )
 
+    groups = listings.recommended(tables[ENDPOINT.key("validation_reports")], training=training)
     return Sections(
         held_out=part("held_out"),
         in_sample=part("in_sample") if training else Markup(),
         model=part("model"),
         methods=methods_paragraph(rule, settings, training=training, observational=observational),
-        groups=listings.recommended(tables[ENDPOINT.key("validation_reports")], training=training)
-        + " The score includes the clinical covariates." * bool(rule.clinical),
+        groups=f"{groups} The score includes the clinical covariates." if rule.clinical else groups,
         descriptive=part("descriptive"),
     )
 
@@ -74,7 +74,7 @@ def main_figure(asset: str, tables: Mapping[str, pd.DataFrame]) -> Figure | None
     main = tables[ENDPOINT.key(asset)]
     match asset:
         case "filtered_features":
-            return figures.variances(main)
+            return variances(main)
         case "fitted_models" if ENDPOINT.key(asset, "curve") in tables:
             variants = tables[ENDPOINT.key(asset, "variants")]
             return figures.lambda_curve(

@@ -23,8 +23,6 @@ from oncostrata.reports.plots import (
     survival_frame,
     with_legend,
 )
-from oncostrata.reports.plots import numbers_at_risk as numbers_at_risk
-from oncostrata.reports.plots import variances as variances
 
 _PANELS = {"recommended": "Treatment recommended", "not_recommended": "Not recommended", "followed": "All patients"}
 BY_ARM = ("recommended", "not_recommended")

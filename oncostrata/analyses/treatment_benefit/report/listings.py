@@ -22,10 +22,10 @@ def comparisons(table: pd.DataFrame, source: str, *, tests: bool) -> pd.DataFram
     rows = table[table["source"] == source].sort_values("used", ascending=False, kind="stable")
     return pd.DataFrame(
         {
-            "Threshold": row.threshold + " (used)" * row.used,
+            "Threshold": f"{row.threshold} (used)" if row.used else row.threshold,
             "Comparison": _COMPARISONS[row.comparison],
             "Events / patients": f"{row.events}/{row.patients} vs {row.other_events}/{row.other_patients}",
-            "Hazard ratio" + " (95% CI)" * tests: interval(row.hazard_ratio, row.lower, row.upper),
+            "Hazard ratio (95% CI)" if tests else "Hazard ratio": interval(row.hazard_ratio, row.lower, row.upper),
         }
         | ({"Log-rank p": p_value(row.log_rank_p)} if tests else {})
         for row in rows.itertuples()
@@ -115,7 +115,8 @@ def full_model(rule: Rule, symbols: Mapping[str, str]) -> pd.DataFrame:
 def main_effects(rule: Rule) -> pd.DataFrame:
     assert rule.main_effects is not None
     rows = list(zip((term.name for term in rule.clinical), rule.main_effects.clinical, strict=True))
-    rows += [("the features' part of the score", rule.main_effects.features)] * bool(rule.features)
+    if rule.features:
+        rows.append(("the features' part of the score", rule.main_effects.features))
     return pd.DataFrame([(name, f"{value:#.5g}") for name, value in rows], columns=["Term", "Coefficient"])
 
 

@@ -17,13 +17,16 @@ _PENALTIES = {
 
 def methods_paragraph(rule: Rule, settings: TreatmentBenefitSettings, *, training: bool, observational: bool) -> str:
     fit, training_test = _LEARNERS[settings.learner_name]
-    sentences = [
+    filtering = (
         f"In the training cohort, control features ({settings.control_prefix}) were dropped and up to "
-        f"{settings.max_features:,} features of highest variance kept." * (not settings.signature),
+        f"{settings.max_features:,} features of highest variance kept."
+    )
+    sentences = [
+        "" if settings.signature else filtering,
         *fit(rule, settings),
         f"Treatment was recommended at a score below {'zero' if rule.threshold == 'zero' else 'the training median'}.",
         *(training_test if training else _validation_test)(rule, settings, observational),
-        COMPARISON_METHODS * bool(settings.signature),
+        COMPARISON_METHODS if settings.signature else "",
         "Restricted mean survival was taken from Kaplan-Meier curves weighted by the inverse probability of each "
         f"patient's arm, to {settings.horizon_years:g} years or the last time with {100 * settings.min_at_risk:g}% of "
         "the patients at risk.",
@@ -34,18 +37,21 @@ def methods_paragraph(rule: Rule, settings: TreatmentBenefitSettings, *, trainin
 def _lasso_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[str]:
     names = ", ".join(covariate.name for covariate in rule.covariates)
     folds = "leave-one-out" if settings.folds == "loo" else f"{settings.folds}-fold"
+    covariates = f" and the clinical covariates ({names})" if names else ""
+    tuning = (
+        f"Lambda minimised the {folds} cross-validated deviance (Verweij and van Houwelingen 1993) over up to "
+        f"{settings.n_lambdas} log-spaced values down to {100 * settings.lambda_min_ratio:g}% of the largest, stopping "
+        "early once well past the minimum."
+    )
     return [
         "Treatment benefit was modelled by Cox regression on modified covariates (Tian et al. 2014; Moon, Nguyen and "
-        f"Lee 2021), with {settings.ties.capitalize()}'s ties: the features"
-        + f" and the clinical covariates ({names})" * bool(names)
-        + " were centred and multiplied by +1/2 for treated patients and -1/2 for controls.",
+        f"Lee 2021), with {settings.ties.capitalize()}'s ties: the features{covariates} were centred and "
+        "multiplied by +1/2 for treated patients and -1/2 for controls.",
         "The fit was unweighted."
         if settings.weighting == "none"
         else "Each patient was weighted by the inverse probability of their own arm.",
         _PENALTIES[settings.variant],
-        f"Lambda minimised the {folds} cross-validated deviance (Verweij and van Houwelingen 1993) over up to "
-        f"{settings.n_lambdas} log-spaced values down to {100 * settings.lambda_min_ratio:g}% of the largest, stopping "
-        "early once well past the minimum." * (settings.variant != "clinical_only"),
+        "" if settings.variant == "clinical_only" else tuning,
     ]
 
 
@@ -61,9 +67,9 @@ def _permutation_test(settings: TreatmentBenefitSettings, observational: bool) -
     scores = (
         f"Scores were held out by {settings.outer_folds}-fold cross-validation that repeated the filter, the weights "
         f"and the choice of lambda ({settings.inner_folds}-fold)"
-        + f", and z was averaged over {settings.fold_draws} draws of the folds"
-        * (settings.fold_draws > 1)
     )
+    if settings.fold_draws > 1:
+        scores += f", and z was averaged over {settings.fold_draws} draws of the folds"
     if not settings.permutations:
         return f"{scores}. No permutations were run, so there is no p-value."
     labels = "redrawn from the fitted propensity" if observational else "permuted"
@@ -74,11 +80,10 @@ def _permutation_test(settings: TreatmentBenefitSettings, observational: bool) -
 
 
 def _interaction_model(opening: str, rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
+    covariates = ", the covariates and their interactions with treatment" if rule.clinical else ""
     return [
         f"{opening} the interaction between treatment and their part of the score, in a Cox model (Efron's ties) that "
-        "also held both main effects"
-        + ", the covariates and their interactions with treatment" * bool(rule.clinical)
-        + ".",
+        f"also held both main effects{covariates}.",
         _propensity(settings) if observational else "",
     ]
 
@@ -98,10 +103,10 @@ def _lasso_test(rule: Rule, settings: TreatmentBenefitSettings, observational: b
 
 def _coexpression_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[str]:
     names = ", ".join(covariate.name for covariate in rule.covariates)
+    covariates = f", the clinical covariates ({names}), their interactions with treatment" if names else ""
     return [
-        "The model without predictive features was a Cox regression on treatment"
-        + f", the clinical covariates ({names}), their interactions with treatment" * bool(names)
-        + " and a cross-fitted prognostic score of the features. Its martingale residuals, times the centred treatment "
+        f"The model without predictive features was a Cox regression on treatment{covariates} and a cross-fitted "
+        "prognostic score of the features. Its martingale residuals, times the centred treatment "
         "indicator less its fit on any covariates, gave a score statistic for each feature and for each feature's "
         "neighbourhood of correlated features.",
         "These were weighted by their posterior mean if one of them carried the signal, and reduced to the fewest "
@@ -113,7 +118,8 @@ def _coexpression_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[st
 
 
 def _coexpression_test(rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
-    draws = f", and the effect was averaged over {settings.fold_draws} draws of the folds" * (settings.fold_draws > 1)
+    count = settings.fold_draws
+    draws = f", and the effect was averaged over {count} draws of the folds" if count > 1 else ""
     return [
         score_test_methods(),
         f"The level was {settings.alpha:g}. Scores were held out by {settings.outer_folds}-fold cross-validation that "

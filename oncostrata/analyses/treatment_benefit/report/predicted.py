@@ -14,7 +14,8 @@ def predicted_survival(curves: pd.DataFrame) -> Figure:
     figure = new_figure(7, 2.8)
     for (recommended, title), plot in zip(_PANELS.items(), figure.subplots(1, 2, sharex=True), strict=True):
         curve = curves[curves["recommended"] == recommended]
-        plot.set(ylim=(0, 1.03), xlabel="Years", ylabel=axis_label(f"predicted {endpoint_of(curves)}") * recommended)
+        label = axis_label(f"predicted {endpoint_of(curves)}") if recommended else ""
+        plot.set(ylim=(0, 1.03), xlabel="Years", ylabel=label)
         plot.set_title(title, fontsize=10)
         if curve.empty:
             plot.text(0.5, 0.5, "No patients", transform=plot.transAxes, ha="center", fontsize=9)

@@ -63,7 +63,7 @@ def sweep(points: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Cut-off": [
-                f"({point.cutoff_negative}, {point.cutoff_positive})" + ", used" * point.used
+                f"({point.cutoff_negative}, {point.cutoff_positive})" + (", used" if point.used else "")
                 for point in points.itertuples()
             ],
             "Filter": np.where(points["filtered"], "on", "off"),

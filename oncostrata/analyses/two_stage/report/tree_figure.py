@@ -49,7 +49,8 @@ def tree_figure(splits: pd.DataFrame, leaves: pd.DataFrame, *, names: Mapping[st
         elif node not in index:
             title = "splits further"
         else:
-            title = f"index {index[node]}: " * indexed + f"{positives / patients:.0%}"
+            share = f"{positives / patients:.0%}"
+            title = f"index {index[node]}: {share}" if indexed else share
         box = {"boxstyle": "round,pad=0.4", "facecolor": "white" if split else "#e8ecf1", "edgecolor": "#16324f"}
         axes.text(across, height, f"{title}\n{text}", **style, bbox=box)
     return with_table(figure, pd.concat([splits, leaves]).convert_dtypes())
