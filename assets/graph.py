@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from oncostrata._support.errors import refuse, suggest
-from oncostrata.assets.engine import fingerprints
+from oncostrata.assets.engine import exemptions, fingerprints
 from oncostrata.assets.engine.declaration import (
     Asset,
     Cohorts,
-    Exemption,
     deferred,
     own,
     own_and_joint,
@@ -22,7 +21,6 @@ from oncostrata.assets.engine.declaration import (
 )
 from oncostrata.assets.engine.fingerprints import analysis_settings
 from oncostrata.study import plugins
-from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.specs import Revision
 
 _PATIENT_DATA: dict[str, Cohorts] = dict.fromkeys(
@@ -32,47 +30,6 @@ _PATIENT_DATA: dict[str, Cohorts] = dict.fromkeys(
 OWN_STEPS = {step.name: spec.name for spec in plugins.ANALYSES.values() for step in spec.steps}
 """The assets that belong to one analysis, and its name."""
 TRAINING_STEPS = ("filtered_features", *OWN_STEPS, "fitted_models")
-
-
-def trains(analysis: str | None = None) -> Exemption:
-    def exempt(study: Study, cohort: Cohort) -> str:
-        analyses = cohort.spec.train.analyses
-        if cohort.spec.validates:
-            return f"The cohort validates {cohort.training} and trains nothing."
-        if not analyses or (analysis and analysis not in analyses):
-            return f"The cohort does not train {analysis or 'a model'}."
-        return ""
-
-    return exempt
-
-
-def _has_sheet(study: Study, cohort: Cohort) -> str:
-    return "" if cohort.spec.clinical else "The cohort has no clinical sheet."
-
-
-def _has_own_reference(study: Study, cohort: Cohort) -> str:
-    fits = fingerprints.reference_cohort(study, cohort) == cohort
-    return "" if fits else f"The cohort is normalised against the reference of {cohort.training}."
-
-
-def _is_shared(study: Study, cohort: Cohort) -> str:
-    return "" if study.sharers(cohort.name) else "No cohort names this one under `shared_with`."
-
-
-def _has_model(study: Study, cohort: Cohort) -> str:
-    return "" if study.cohort(cohort.training).spec.train else "The cohort neither trains nor validates a model."
-
-
-def _has_many_features(study: Study, cohort: Cohort) -> str:
-    return "A few markers cannot show an outlier or a repeated sample." if cohort.spec.data.sheet else ""
-
-
-def _validates(study: Study, cohort: Cohort) -> str:
-    return "" if cohort.spec.validates else "The cohort validates no model."
-
-
-def _has_validators(study: Study, cohort: Cohort) -> str:
-    return "" if validators(study, cohort) or study.broken_validators(cohort.name) else "No cohort validates this one."
 
 
 def _for_real_cohorts(asset: str) -> Revision:
@@ -100,7 +57,7 @@ def _own_steps() -> Iterator[Asset]:
                 group="training",
                 reads=_PATIENT_DATA | dict.fromkeys(upstream, own),
                 settings=analysis_settings(spec.name),
-                exempt=trains(spec.name),
+                exempt=exemptions.trains(spec.name),
                 revisions=(_for_real_cohorts(step.name),),
             )
 
@@ -111,7 +68,7 @@ _GRAPH = (
         "Each patient's coded outcomes and covariates, and the rows that were left out, with the reason.",
         group="inputs",
         settings=fingerprints.clinical_settings,
-        exempt=_has_sheet,
+        exempt=exemptions.has_sheet,
         revisions=(
             Revision(
                 "clinical_table",
@@ -155,7 +112,7 @@ _GRAPH = (
         reads={"sample_list": own},
         settings=fingerprints.feature_settings,
         preview=deferred("oncostrata.assets.measured_features:feature_tables"),
-        exempt=_is_shared,
+        exempt=exemptions.is_shared,
         revisions=(Revision("measured_features", "gene ids", "genes' ids now follow one rule"),),
     ),
     _declare(
@@ -165,7 +122,7 @@ _GRAPH = (
         group="preprocessing",
         reads={"raw_intensities": own_and_joint},
         settings=fingerprints.reference_settings,
-        exempt=_has_own_reference,
+        exempt=exemptions.has_own_reference,
         revisions=(Revision("normalization_reference", "gene ids", "genes' ids now follow one rule"),),
     ),
     _declare(
@@ -178,7 +135,7 @@ _GRAPH = (
             "array_quality": "No array stands out in intensities, RLE, NUSE, flags, spread or distance from the rest.",
             "distinct_samples": "No sample is in the cohort twice, by file hash or by its values.",
         },
-        checks_exempt=_has_many_features,
+        checks_exempt=exemptions.has_many_features,
         revisions=(
             Revision(
                 "normalized_matrix",
@@ -198,7 +155,7 @@ _GRAPH = (
             _for_real_cohorts("filtered_features"),
             Revision("filtered_features", "signature ids", "a signature's ratios now count as logarithms"),
         ),
-        exempt=trains(),
+        exempt=exemptions.trains(),
     ),
     *_own_steps(),
     _declare(
@@ -208,7 +165,7 @@ _GRAPH = (
         reads=_PATIENT_DATA | dict.fromkeys(("normalization_reference", *TRAINING_STEPS[:-1]), own),
         settings=fingerprints.model_settings,
         revisions=(_for_real_cohorts("fitted_models"),),
-        exempt=trains(),
+        exempt=exemptions.trains(),
     ),
     _declare(
         "cross_validation",
@@ -218,7 +175,7 @@ _GRAPH = (
         reads=_PATIENT_DATA | {"filtered_features": own},
         settings=analysis_settings(permutations=True),
         revisions=(_for_real_cohorts("cross_validation"),),
-        exempt=trains(),
+        exempt=exemptions.trains(),
     ),
     _declare(
         "predictions",
@@ -226,7 +183,7 @@ _GRAPH = (
         group="validation",
         reads=dict.fromkeys(_PATIENT_DATA, own_and_training) | {"fitted_models": training},
         settings=fingerprints.scoring_settings,
-        exempt=_has_model,
+        exempt=exemptions.has_model,
         checks={
             "independent_of_training": "No sample of a validator was in training. A failure stops the validation.",
             "model_features_present": "The cohort has every feature of the model, or `min_coverage` of its weight. A "
@@ -234,7 +191,7 @@ _GRAPH = (
             "model_features_measured": "No patient's score would rest too much on imputed features.",
             "no_shift_from_training": "Covariates, features and scores lie as in training. Another scale is refused.",
         },
-        checks_exempt=_validates,
+        checks_exempt=exemptions.validates,
         revisions=(
             Revision(
                 "predictions",
@@ -255,7 +212,7 @@ _GRAPH = (
         },
         optional=validators,
         settings=fingerprints.pooling_settings,
-        exempt=_has_validators,
+        exempt=exemptions.has_validators,
         revisions=(_for_real_cohorts("meta_analysis"),),
         checks={"independent_validators": "No two validators share a sample. If they do, only the larger counts."},
     ),
@@ -273,7 +230,7 @@ _GRAPH = (
         reads_if_filled=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
         settings=fingerprints.report_settings,
         checks={"no_batch_confounding": "The outcome does not lie mostly between batches, where it is no evidence."},
-        checks_exempt=_has_sheet,
+        checks_exempt=exemptions.has_sheet,
         revisions=(
             Revision(
                 "validation_reports",

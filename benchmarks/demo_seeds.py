@@ -4,10 +4,11 @@ import argparse
 
 import pandas as pd
 
+from benchmarks.refitting import refitted_probability
 from benchmarks.timing import print_table
 from oncostrata import TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Resampling, accuracy_test, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, accuracy_test
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.performance import fisher_p
 from oncostrata.methods.two_stage.settings import TwoStageSettings

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.refitting import refitted_probability
 from benchmarks.simulated.structures import Structure, StructuredCohort, structured_cohort
 from benchmarks.studies import ALPHA, DATA
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.analysis_set import Candidates, analysis_set
 from oncostrata.analyses.base import CohortData, Locked, analysis
 from oncostrata.analyses.two_stage.held_out import training_of
-from oncostrata.analyses.two_stage.resampling import accuracy_test, refitted_probability
+from oncostrata.analyses.two_stage.resampling import accuracy_test
 from oncostrata.evaluation.evidence import ExternalEvidence, Validation
 from oncostrata.evaluation.score_test import score_test
 from oncostrata.evaluation.verdicts import Verdict

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.binary_cdf import binary_cdf
 from oncostrata._support.parallel import stream
 from oncostrata.formats.affymetrix import read_layout
-from oncostrata.formats.affymetrix.writers import binary_cdf, binary_cel, write_file
+from oncostrata.formats.affymetrix.writers import binary_cel, write_file
 from oncostrata.simulation.affymetrix import CHIP_NAME, SATURATION, Chip, design_chip, scan
 
 SPIKE_IN = Path(os.environ.get("ONCOSTRATA_SHARED", Path(__file__).parents[2] / "shared")) / "data" / "u95a-spikein"

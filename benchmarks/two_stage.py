@@ -12,10 +12,11 @@ from functools import partial
 import numpy as np
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
+from benchmarks.refitting import refitted_probability
 from benchmarks.timing import print_table
 from oncostrata._support.parallel import available_cores
 from oncostrata.analyses.two_stage.estimator import TwoStageClassifier
-from oncostrata.analyses.two_stage.resampling import Resampling, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling
 from oncostrata.methods.folds import in_patient_order
 from oncostrata.methods.two_stage.model import fit_two_stage
 from oncostrata.methods.two_stage.settings import TwoStageSettings

@@ -58,3 +58,21 @@ class LogEntry(Record):
     who: str = ""
     reason: str = ""
     unvalidated: bool = False
+
+
+def upgraded(validations: list[LogEntry]) -> list[LogEntry]:
+    """Validators' verdicts as they would be logged today. The copies are for reading, and are never written.
+
+    An old entry has one ``look`` in place of ``uses``. The first report after an upgrade repeats the last old
+    validation of a model, so that old one counts as no use. An old verdict has a one-sided ``p``, and no ``alpha``.
+    """
+    last_look = {(entry.cohort, entry.version): entry.look for entry in validations if not entry.uses}
+    repeated = {last_look.get((entry.cohort, entry.version)) for entry in validations if entry.uses}
+    entries = [entry.model_copy(deep=True) for entry in validations]
+    for entry in entries:
+        if not entry.uses and entry.look not in repeated:
+            entry.uses = dict.fromkeys(entry.verdicts, entry.look)
+        for verdict in entry.verdicts.values():
+            if verdict.alpha is None and verdict.p is not None:
+                verdict.p *= 2
+    return entries

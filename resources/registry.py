@@ -7,7 +7,6 @@ store/models/<cohort>/_log/            numbered entries, each with the digest of
 from __future__ import annotations
 
 import getpass
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from oncostrata._support.digests import stored_digest, verified
 from oncostrata._support.errors import InputError, refuse, suggest
 from oncostrata.resources.disk import locked, move_durably, subfolders, write_atomically
 from oncostrata.resources.erasures import erasures
-from oncostrata.resources.model_log import LogEntry
+from oncostrata.resources.model_log import LogEntry, upgraded
 from oncostrata.resources.records import FileEntry, InputVersion, Record
 from oncostrata.resources.store import Store
 from oncostrata.resources.uses import count_uses
@@ -151,12 +150,9 @@ class Registry:
         everywhere = [entry for entries in validations.values() for entry in entries]
         return {cohort: count_uses(latest[cohort], everywhere) for cohort in sorted(latest)}
 
-    def looks(self) -> Counter[str]:
-        """`uses`, for the analysis that has most."""
-        return Counter({cohort: max(counts.values(), default=0) for cohort, counts in self.uses().items()})
-
     def validations(self) -> list[LogEntry]:
-        return [entry for entry in self.log() if entry.kind == "verdict" and entry.cohort != self.cohort]
+        """The verdicts of other cohorts, oldest first and in today's form."""
+        return upgraded([entry for entry in self.log() if entry.kind == "verdict" and entry.cohort != self.cohort])
 
     def promotion(self) -> LogEntry | None:
         return next((entry for entry in reversed(self.log()) if entry.kind == "promotion"), None)

@@ -99,6 +99,5 @@ def _validation(name: str, entry: LogEntry, analysis: str) -> Validation:
         effect = Effect(verdict.effect, verdict.standard_error, verdict.alpha or 0.05, verdict.infinite)
         z = effect.z
     elif verdict.p is not None:
-        one_sided = verdict.p if verdict.alpha is None else verdict.p / 2
-        z = -NormalDist().inv_cdf(min(max(one_sided, _LEAST_P), 1 - _LEAST_P))
+        z = -NormalDist().inv_cdf(min(max(verdict.p / 2, _LEAST_P), 1 - _LEAST_P))
     return Validation(name, _size(entry, analysis), z, effect, verdict.reading == "ruled_out", tuple(verdict.remarks))

@@ -7,7 +7,7 @@ named as the analysis, and the others start with that name and an underscore.
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 
@@ -39,10 +39,11 @@ class CohortData:
     """The rows of the clinical table that `Analysis.eligible` kept, with any ``batch`` and ``patient`` in force."""
     covariates: tuple[str, ...] = ()
     design: Literal["randomised", "observational"] | None = None
+    _: KW_ONLY
     measures: Literal["expression", "copy_number"] = "expression"
     seed: int = 0
     executor: Executor | None = None
-    endpoint: str = field(default=UNNAMED_ENDPOINT, kw_only=True)
+    endpoint: str = UNNAMED_ENDPOINT
     """What the cohort calls its time to the event. It may reach verdicts and reports, but no fit."""
     signature: "GivenSignature | None" = None
     """The signature that the settings give in place of a learner, as the training cohort measures it."""

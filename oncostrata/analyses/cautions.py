@@ -44,15 +44,8 @@ def imputed_weight(
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
 
-def imputed_features(
-    models: Mapping[str, Locked], measured: pd.DataFrame, training_profile: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """``sample`` and ``reason`` for each new patient of whom more was imputed than its analysis lets pass."""
-    return worth_a_remark(imputed_weight(models, measured, training_profile))
-
-
 def worth_a_remark(imputed: pd.DataFrame) -> pd.DataFrame:
-    """`imputed_features` from `imputed_weight`."""
+    """From `imputed_weight`: ``sample`` and ``reason`` wherever more was imputed than the analysis lets pass."""
     if blank := list(imputed.loc[imputed["share"] == 1, "sample"].unique()):
         remedy = "A score would rest on imputation alone: measure again, or leave the sample out"
         raise refuse(f"There is no value of any of the model's features for {listed(blank)}", remedy)

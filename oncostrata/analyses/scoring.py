@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from oncostrata._support.errors import listed, refuse
 from oncostrata.analyses.base import Locked, scorer
 from oncostrata.study import plugins
 
@@ -26,15 +25,6 @@ def weight_shares(name: str, model: Locked, training_profile: pd.DataFrame | Non
     if training_profile is not None:
         weights = weights * training_profile.set_index("feature")["sd"].reindex(weights.index)
     return weights / (weights.sum() or 1)
-
-
-def require_features(models: Mapping[str, Locked], matrix: pd.DataFrame) -> None:
-    needed = model_features(models)
-    if lacking := [feature for feature in needed if feature not in matrix.index]:
-        raise refuse(
-            f"The data lacks {len(lacking)} of the model's {len(needed)} features: {listed(lacking)}",
-            "Use data with the same feature ids, or train on the shared ones with `shared_with`",
-        )
 
 
 def without_imputed(matrix: pd.DataFrame, measured: pd.DataFrame | None, fewest: int = 2) -> pd.DataFrame:
@@ -74,7 +64,7 @@ def aligned(matrix: pd.DataFrame, offsets: pd.DataFrame) -> pd.DataFrame:
 
 
 def imputes_covariates(name: str, model: Locked) -> bool:
-    """A model of an earlier release does not."""
+    """Whether the model fills in a missing covariate. Models locked before that was possible do not."""
     imputes = getattr(scorer(name), "imputes_covariates", None)
     return bool(imputes and imputes(model))
 

@@ -1,6 +1,6 @@
 """Finds a study's problems from its cohort files, sheets and file headers, without running anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -26,9 +26,6 @@ from oncostrata.samples.overlap import Roster, seen_in_training
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 
-STUDY = "(study)"
-"""The name under which problems that belong to no cohort are reported; no cohort can have it."""
-
 _CLASSES = {
     "event": ("events", "censored", "event missing"),
     "treated": ("treated", "control", "arm missing"),
@@ -48,10 +45,9 @@ class CohortCheck:
     """Choices that were made for the user, and how long a long job will take."""
 
 
-def check_study(study: Study) -> list[CohortCheck]:
-    checker = _Checker(study)
-    of_folder = [CohortCheck(STUDY, Problems(study.folder_problems))] if study.folder_problems else []
-    return of_folder + [checker.check(name) for name in study.names]
+def check_study(study: Study, cohorts: Sequence[str] = ()) -> Iterator[CohortCheck]:
+    """One at a time, since each may read many files. Without ``cohorts``, all of the study's."""
+    return map(_Checker(study).check, cohorts or study.names)
 
 
 def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortCheck:

@@ -14,7 +14,6 @@ from oncostrata.reports.ma_plots import ma_figure
 from oncostrata.reports.quality_plots import quality_figure
 from oncostrata.study import plugins
 
-
 _MOST_SHIFTED = 10
 
 

@@ -40,9 +40,9 @@ class AnalysisPart:
     patients_used: int
     exclusions: pd.DataFrame | None = None
     """``sample``, ``reason``: the cohort's patients that this analysis could not use."""
-    adjustments: str = field(default="", kw_only=True)
+    adjustments: str = ""
     """What the verdict was adjusted for, and whom it leaves out."""
-    markers: str = field(default="", kw_only=True)
+    markers: str = ""
     """The section on each marker by itself, where the features are a few markers."""
 
     @property

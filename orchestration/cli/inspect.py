@@ -24,13 +24,13 @@ def check(
 
         say(json.dumps(json_schema(), indent=2))
         return
-    from oncostrata.operations.check import check_cohorts
+    from oncostrata.checks.study import check_study
 
     loaded, _ = open_study(study)
     count = len(loaded.folder_problems)
     for problem in loaded.folder_problems:
         say(f"Problem: {problem}")
-    for result in check_cohorts(loaded, cohorts or ()):
+    for result in check_study(loaded, cohorts or ()):
         count += len(result.problems)
         lines = [f"{what}: {number}" for what, number in result.counts.items()] + result.notes
         lines += [f"Warning: {text}" for text in result.warnings] + [f"Problem: {text}" for text in result.problems]

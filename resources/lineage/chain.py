@@ -55,8 +55,8 @@ class Chain:
                 chain.unreadable[path] = error
         return chain
 
-    def folder_of(self, pin: InputVersion) -> Path:
-        return self.store.version_folder(pin.asset, pin.cohort, pin.version)
+    def folder_of(self, read: InputVersion) -> Path:
+        return self.store.version_folder(read.asset, read.cohort, read.version)
 
     def input_versions(self, folder: Path) -> list[InputVersion]:
         if folder in self.models:

@@ -7,12 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.binary_cdf import binary_cdf
 from oncostrata.formats.affymetrix import Layout
-from oncostrata.formats.affymetrix.writers import binary_cdf, binary_cel, text_cdf, text_cel, write_file
+from oncostrata.formats.affymetrix.writers import PIXELS, binary_cel, header_lines, text_cdf, write_file
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "affymetrix"
 SCANNED = datetime(2004, 3, 2, 9, 8, 7)
 SIDE = 48
+
+
+def text_cel(means, deviations, chip, scanned):
+    """Version 3, which keeps one decimal."""
+    lines = ["[CEL]", "Version=3", "", "[HEADER]", *header_lines(means, chip, scanned), ""]
+    lines += ["[INTENSITY]", f"NumberCells={means.size}", "CellHeader=X\tY\tMEAN\tSTDV\tNPIXELS"]
+    lines += [f"{x:3}\t{y:3}\t{mean:.1f}\t{deviations[y, x]:.1f}\t{PIXELS:3}" for (y, x), mean in np.ndenumerate(means)]
+    for section, more in (("MASKS", ""), ("OUTLIERS", ""), ("MODIFIED", "\tORIGMEAN")):
+        lines += ["", f"[{section}]", "NumberCells=0", f"CellHeader=X\tY{more}"]
+    return "\r\n".join([*lines, ""]).encode()
 
 
 def uneven_layout():

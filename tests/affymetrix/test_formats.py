@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from benchmarks.binary_cdf import binary_cdf
 from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import (
     CelHeader,
@@ -25,7 +26,7 @@ from oncostrata.formats.affymetrix import (
 from oncostrata.formats.affymetrix.cel import check_cel
 from oncostrata.formats.affymetrix.r_data import parse_environments
 from oncostrata.formats.affymetrix.r_environments import read_environments
-from oncostrata.formats.affymetrix.writers import binary_cdf, text_cdf, text_cel
+from oncostrata.formats.affymetrix.writers import text_cdf
 from tests.affymetrix.samples import (
     CEL_WRITERS,
     FIXTURES,
@@ -35,6 +36,7 @@ from tests.affymetrix.samples import (
     probe_intensities,
     probe_table,
     scans,
+    text_cel,
     uneven_layout,
 )
 

@@ -10,9 +10,10 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.binary_cdf import binary_cdf
 from oncostrata._support.errors import InputError
 from oncostrata.formats.affymetrix import check_arrays, read_layout, read_probes
-from oncostrata.formats.affymetrix.writers import binary_cdf, text_cdf
+from oncostrata.formats.affymetrix.writers import text_cdf
 from tests.affymetrix.layouts import later_binary_cdf, library, zipped
 from tests.affymetrix.samples import CEL_WRITERS, FIXTURES, cel, probe_table, scans, uneven_layout
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oncostrata.checks.study import STUDY, check_cohort, check_study
+from oncostrata.checks.study import check_cohort, check_study
 from oncostrata.clinical.rows import OUTSIDE_ONLY
 from oncostrata.samples.listing import NO_ARRAY, NO_ROW
 from oncostrata.simulation.affymetrix import write_arrays
@@ -100,8 +100,9 @@ def test_folder_problems_and_broken_files_are_reported(tmp_path):
     write_cohort(tmp_path, MATRIX, {"matrix.csv": matrix("a", "b")}, name="sound")
     write_cohort(tmp_path, "data: {kind: matrics}", name="broken")
     write_cohort(tmp_path, MATRIX, name="a b")
-    found = {result.name: len(result.problems) for result in check_study(load_study(tmp_path))}
-    assert found == {STUDY: 1, "broken": 1, "sound": 0}
+    study = load_study(tmp_path)
+    assert len(study.folder_problems) == 1
+    assert {result.name: len(result.problems) for result in check_study(study)} == {"broken": 1, "sound": 0}
 
 
 def test_a_truncated_cel_is_found_even_if_the_sheet_is_unusable(tmp_path):

@@ -181,7 +181,7 @@ def test_an_upgrade_is_no_new_use_of_a_validator(both):
     version, verdicts = registry(both).newest(), registry(both).verdicts(registry(both).newest())["second"].verdicts
     for look in ("first state", "second state"):
         registry(both).append(LogEntry(kind="verdict", version=version, cohort="second", look=look, verdicts=verdicts))
-    assert registry(both).looks() == {"second": 2}
+    assert max(registry(both).uses()["second"].values()) == 2
 
 
 def test_a_two_colour_validator_whose_spots_are_all_flagged_is_not_scored(tmp_path):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncostrata.reports.plots import numbers_at_risk
 from oncostrata.methods import survival
 from oncostrata.methods.cox_regression import cox_regression
 from oncostrata.methods.outcomes import Benefit, Survival
+from oncostrata.reports.plots import numbers_at_risk
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "treatment_benefit"
 TABLE = pd.read_csv(FIXTURES / "patients.csv")

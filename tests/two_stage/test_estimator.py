@@ -5,8 +5,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.refitting import refitted_probability
 from oncostrata import InputError, TwoStageClassifier
-from oncostrata.analyses.two_stage.resampling import Resampling, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from tests.two_stage.cohorts import simulate
 

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.refitting import refitted_probability
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.two_stage.resampling import Resampling, fixed_probability, refitted_probability
+from oncostrata.analyses.two_stage.resampling import Resampling, fixed_probability
 from oncostrata.methods.imputation import apply_imputation, fit_imputation
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 

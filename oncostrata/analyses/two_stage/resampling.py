@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oncostrata._support.parallel import stream
-from oncostrata.evaluation.nested import Fold, cross_validate, redrawn_statistic, refitted_test
+from oncostrata.evaluation.nested import Fold, refitted_test
 from oncostrata.evaluation.permutation import PermutationTest
 from oncostrata.methods.design import Design
 from oncostrata.methods.folds import in_patient_order, rows_of_each
@@ -51,7 +51,7 @@ def _folds(labels: np.ndarray, genes: int, settings: TwoStageSettings, seed: int
 
 
 @dataclass(frozen=True)
-class _Refitting:
+class Refitting:
     """See `oncostrata.evaluation.nested.PermutedScheme`. The folds follow from the cohort's seed and the labels."""
 
     settings: TwoStageSettings
@@ -60,7 +60,7 @@ class _Refitting:
     design: Design
 
     @classmethod
-    def of(cls, training: Resampling) -> "_Refitting":
+    def of(cls, training: Resampling) -> "Refitting":
         return cls(training.settings, training.seed, training.values.shape[1], training.design)
 
     def folds(self, outcome: np.ndarray, rng: np.random.Generator) -> list[Fold]:
@@ -77,15 +77,8 @@ class _Refitting:
         return float(np.mean((probability > self.settings.threshold) == outcome))
 
 
-def refitted_probability(training: Resampling, *, executor: Executor | None = None) -> np.ndarray:
-    """Each patient's probability from a model for which every step, gene selection too, was refitted without them."""
-    scheme, rng = _Refitting.of(training), np.random.default_rng(training.seed)
-    folds, results = cross_validate(scheme, training.values, training.labels, rng, executor=executor)
-    return in_patient_order([fold.held_out for fold in folds], results)
-
-
 def fixed_probability(training: Resampling, *, executor: Executor | None = None) -> np.ndarray:
-    """The same with genes and scores fixed on all patients. They have seen every label, so this flatters."""
+    """Held-out probabilities with genes and scores fixed on all patients. They saw every label, so this flatters."""
     folds = training.folds()
     scores = fit_two_stage(training.values, training.labels, training.settings).scores(training.values)
     on_scores = replace(training, values=scores)
@@ -95,7 +88,7 @@ def fixed_probability(training: Resampling, *, executor: Executor | None = None)
 def accuracy_test(training: Resampling, observed: float, *, executor: Executor | None = None) -> PermutationTest:
     """How often the refitted accuracy reaches ``observed`` when the labels are shuffled within batches."""
     return refitted_test(
-        _Refitting.of(training),
+        Refitting.of(training),
         training.values,
         training.labels,
         observed=observed,
@@ -103,11 +96,6 @@ def accuracy_test(training: Resampling, observed: float, *, executor: Executor |
         seed=training.seed,
         executor=executor,
     )
-
-
-def permuted_accuracy(seed: np.random.SeedSequence, training: Resampling) -> float:
-    """One repeat of `accuracy_test` by itself."""
-    return redrawn_statistic(seed, _Refitting.of(training), training.values, training.labels)
 
 
 def leave_pair_out(training: Resampling, *, executor: Executor | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from oncostrata.formats.affymetrix.layout import Layout
 
 _ALGORITHM = "Percentile"
 _PARAMETERS = "Percentile:75;CellMargin:2;OutlierHigh:1.500;OutlierLow:1.004"
-_PIXELS = 16
+PIXELS = 16
 _CELL_TITLES = "X Y PROBE FEAT QUAL EXPOS POS CBASE PBASE TBASE ATOM INDEX CODONIND CODON REGIONTYPE REGION"
 
 
@@ -26,8 +26,8 @@ def write_file(path: Path, content: bytes) -> None:
 def binary_cel(means: np.ndarray, deviations: np.ndarray, chip: str, scanned: datetime) -> bytes:
     """Version 4, from the pixel means and deviations of the cells (rows x columns)."""
     cells = np.empty(means.shape, cel_binary.CELL)
-    cells["mean"], cells["deviation"], cells["pixels"] = means, deviations, _PIXELS
-    fields = ("\n".join([*_header_lines(means, chip, scanned), ""]), _ALGORITHM, _PARAMETERS)
+    cells["mean"], cells["deviation"], cells["pixels"] = means, deviations, PIXELS
+    fields = ("\n".join([*header_lines(means, chip, scanned), ""]), _ALGORITHM, _PARAMETERS)
     return b"".join(
         [
             cel_binary.MAGIC + struct.pack("<3i", *means.shape, means.size),
@@ -38,19 +38,7 @@ def binary_cel(means: np.ndarray, deviations: np.ndarray, chip: str, scanned: da
     )
 
 
-def text_cel(means: np.ndarray, deviations: np.ndarray, chip: str, scanned: datetime) -> bytes:
-    """Version 3, which keeps one decimal."""
-    lines = ["[CEL]", "Version=3", "", "[HEADER]", *_header_lines(means, chip, scanned), ""]
-    lines += ["[INTENSITY]", f"NumberCells={means.size}", "CellHeader=X\tY\tMEAN\tSTDV\tNPIXELS"]
-    lines += [
-        f"{x:3}\t{y:3}\t{mean:.1f}\t{deviations[y, x]:.1f}\t{_PIXELS:3}" for (y, x), mean in np.ndenumerate(means)
-    ]
-    for section, more in (("MASKS", ""), ("OUTLIERS", ""), ("MODIFIED", "\tORIGMEAN")):
-        lines += ["", f"[{section}]", "NumberCells=0", f"CellHeader=X\tY{more}"]
-    return "\r\n".join([*lines, ""]).encode()
-
-
-def _header_lines(means: np.ndarray, chip: str, scanned: datetime) -> list[str]:
+def header_lines(means: np.ndarray, chip: str, scanned: datetime) -> list[str]:
     rows, columns = means.shape
     scanner = f"CLS={columns:<5}RWS={rows:<5}XIN=3  YIN=3  VE=17        2.0 {scanned:%m/%d/%y %H:%M:%S}    "
     return [
@@ -63,11 +51,11 @@ def _header_lines(means: np.ndarray, chip: str, scanned: datetime) -> list[str]:
 
 
 def text_cdf(layout: Layout) -> bytes:
-    """Each probe gets a mismatch partner in the cell below it, as does ``binary_cdf``."""
+    """Each probe gets a mismatch partner in the cell below it."""
     units = len(layout.probe_sets)
     lines = ["[CDF]", "Version=GC3.0", "", "[Chip]", f"Name={layout.name}", f"Rows={layout.rows}"]
     lines += [f"Cols={layout.columns}", f"NumberOfUnits={units}", f"MaxUnit={units}", "NumQCUnits=0", "ChipReference="]
-    for unit, (name, cells) in enumerate(_probe_pairs(layout), 1):
+    for unit, (name, cells) in enumerate(probe_pairs(layout), 1):
         sizes = [f"NumAtoms={len(cells) // 2}", f"NumCells={len(cells)}"]
         lines += ["", f"[Unit{unit}]", "Name=NONE", "Direction=2", *sizes, f"UnitNumber={unit}"]
         lines += [f"UnitType={cdf.TEXT_EXPRESSION_UNIT}", "NumberBlocks=1", ""]
@@ -82,19 +70,7 @@ def text_cdf(layout: Layout) -> bytes:
     return "\r\n".join([*lines, ""]).encode()
 
 
-def binary_cdf(layout: Layout) -> bytes:
-    names, units = [], []
-    for number, (name, cells) in enumerate(_probe_pairs(layout)):
-        names.append(struct.pack(f"{cdf.NAME_BYTES}s", name.encode()))
-        unit = struct.pack("<HB4iB", cdf.BINARY_EXPRESSION_UNIT, 2, len(cells) // 2, 1, len(cells), number, 2)
-        block = struct.pack("<2i2B2i", len(cells) // 2, len(cells), 2, 2, 0, 0)
-        units.append(unit + block + names[-1] + cells.tobytes())
-    head = cdf.MAGIC + struct.pack("<i2H3i", 1, layout.columns, layout.rows, len(units), 0, 0) + b"".join(names)
-    starts = accumulate(map(len, units[:-1]), initial=len(head) + 4 * len(units))
-    return head + struct.pack(f"<{len(units)}i", *starts) + b"".join(units)
-
-
-def _probe_pairs(layout: Layout) -> Iterator[tuple[str, np.ndarray]]:
+def probe_pairs(layout: Layout) -> Iterator[tuple[str, np.ndarray]]:
     pairs = np.zeros((len(layout.cells), 2), cdf.CELL)
     y, x = np.divmod(layout.cells[:, None], layout.columns)
     pairs["x"], pairs["y"] = x, y + np.arange(2)

@@ -1,0 +1,46 @@
+"""Where an asset applies. Each function says why a cohort is exempt, or returns "" if it is not."""
+
+from oncostrata.assets.engine import fingerprints
+from oncostrata.assets.engine.declaration import Exemption, validators
+from oncostrata.study.folder import Cohort, Study
+
+
+def trains(analysis: str | None = None) -> Exemption:
+    def exempt(study: Study, cohort: Cohort) -> str:
+        analyses = cohort.spec.train.analyses
+        if cohort.spec.validates:
+            return f"The cohort validates {cohort.training} and trains nothing."
+        if not analyses or (analysis and analysis not in analyses):
+            return f"The cohort does not train {analysis or 'a model'}."
+        return ""
+
+    return exempt
+
+
+def has_sheet(study: Study, cohort: Cohort) -> str:
+    return "" if cohort.spec.clinical else "The cohort has no clinical sheet."
+
+
+def has_own_reference(study: Study, cohort: Cohort) -> str:
+    fits = fingerprints.reference_cohort(study, cohort) == cohort
+    return "" if fits else f"The cohort is normalised against the reference of {cohort.training}."
+
+
+def is_shared(study: Study, cohort: Cohort) -> str:
+    return "" if study.sharers(cohort.name) else "No cohort names this one under `shared_with`."
+
+
+def has_model(study: Study, cohort: Cohort) -> str:
+    return "" if study.cohort(cohort.training).spec.train else "The cohort neither trains nor validates a model."
+
+
+def has_many_features(study: Study, cohort: Cohort) -> str:
+    return "A few markers cannot show an outlier or a repeated sample." if cohort.spec.data.sheet else ""
+
+
+def validates(study: Study, cohort: Cohort) -> str:
+    return "" if cohort.spec.validates else "The cohort validates no model."
+
+
+def has_validators(study: Study, cohort: Cohort) -> str:
+    return "" if validators(study, cohort) or study.broken_validators(cohort.name) else "No cohort validates this one."
