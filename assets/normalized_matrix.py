@@ -13,7 +13,7 @@ from oncostrata.formats.tables.parquet import matrix_table
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.methods import quality
 from oncostrata.methods.quality.duplicates import FEWEST_ARRAYS, TECHNICAL_REPLICATE
-from oncostrata.model.locked import in_genes
+from oncostrata.model.pipeline import in_genes
 from oncostrata.reports.quality_plots import quality_figure
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.study.folder import Cohort

@@ -68,7 +68,8 @@ class Model:
         }
 
     def locked(self) -> LockedModel:
-        from oncostrata.model.locked import LockedModel, Pipeline
+        from oncostrata.model.locked import LockedModel
+        from oncostrata.model.pipeline import Pipeline
         from oncostrata.model.summaries import rounded
 
         spec = CohortFile.model_validate(self.record.cohort_file)

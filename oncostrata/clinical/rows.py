@@ -25,7 +25,8 @@ def exclusion_table(reasons: Mapping[str, str]) -> pd.DataFrame:
 def name_lines(lines: Iterable[object], most: int = 6) -> str:
     numbers = [str(line) for line in lines]
     more = f" and {len(numbers) - most} more" if len(numbers) > most else ""
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(numbers[:most])}{more}"
+    word = "lines" if len(numbers) > 1 else "line"
+    return f"{word} {', '.join(numbers[:most])}{more}"
 
 
 class Rows:

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from oncostrata import __version__
 from oncostrata.analyses.base import scorer
 from oncostrata.assays.base import assay
-from oncostrata.model.locked import LockedModel, Pipeline
+from oncostrata.model.locked import LockedModel
+from oncostrata.model.pipeline import Pipeline
 from oncostrata.study import plugins
 
 

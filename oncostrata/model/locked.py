@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import cautions, coverage, scoring
 from oncostrata.analyses.base import Locked, Tables
-from oncostrata.assays.base import MARKER_RANGES, Normalized, Raw, Reference, Request, assay
+from oncostrata.assays.base import MARKER_RANGES, Normalized
 from oncostrata.formats.genes.ids import named_like
-from oncostrata.genes.choice import GENE_CHOICE, by_gene
+from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.methods import quality
 from oncostrata.model.comparable import constant_features, features_off_scale, numbers_off_scale
+from oncostrata.model.pipeline import Pipeline, normalize
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.samples.new_samples import list_new_samples, with_covariates
 from oncostrata.samples.sheet_patients import for_new_patients, list_new_patients
@@ -24,21 +24,6 @@ from oncostrata.study.settings.data import DataSpec
 
 NO_SCORE = "no score, since"
 """How the ``quality`` column introduces the reason for withholding one."""
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    """How files are read and brought to the model's scale: as the training cohort's were, or as a validator's."""
-
-    spec: CohortFile
-    reference: Reference
-    """The normalisation reference, with that cohort's ``profile``, quality ``limits`` and any choice of features for
-    genes."""
-    layout: Path | None
-    cohort_means: pd.Series | None = None
-    """Of a validator that is centred on training."""
-    cohort_deviations: pd.Series | None = None
-    """Of one that is scaled too."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +138,7 @@ class LockedModel:
         self, samples: pd.DataFrame, patients: pd.DataFrame, pipeline: Pipeline, everyone: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """``everyone`` has the result's rows, if there are more than ``samples``, with what each is ``lacking``."""
-        batches, notes = _normalize(samples, pipeline)
+        batches, notes = normalize(samples, pipeline)
         # Each table is scored apart, so that a feature which one lacks does not change the scores of another.
         scores, doubts = zip(*(self._score_batch(batch, patients, pipeline) for batch in batches), strict=True)
         reasons = pd.concat(doubts).drop_duplicates()
@@ -230,33 +215,6 @@ def require_files(files: Sequence[Path]) -> None:
         if not path.is_file():
             cause, remedy = ("It is a folder", f"Write {path}/*") if path.is_dir() else ("There is no such file", "")
             raise refuse(cause, remedy, file=path)
-
-
-def _normalize(samples: pd.DataFrame, pipeline: Pipeline) -> tuple[list[Normalized], list[str]]:
-    spec = pipeline.spec.data
-    method = assay(spec.kind)
-    # A table is one file with many samples, so several tables are read one by one.
-    one_by_one = spec.assay.takes("file") or spec.assay.reads_sheet
-    batches = [batch for _, batch in samples.groupby("path", sort=False)] if one_by_one else [samples]
-    results, notes = [], []
-    for batch in batches:
-        with TemporaryDirectory() as folder:
-            request = Request(
-                batch.reset_index(drop=True), spec, pipeline.layout, Path(folder), None, pipeline.reference
-            )
-            tables, told = method.read(request)
-            notes += [f"{batch['path'].iloc[0].name}: {note}" for note in told] if one_by_one else told
-            raw = Raw(tables.__getitem__, tables["intensities"])
-            results.append(in_genes(method.apply(raw, pipeline.reference, spec, executor=None), pipeline.reference))
-    return results, notes
-
-
-def in_genes(normalized: Normalized, reference: Reference) -> Normalized:
-    """A row for each gene, if the reference holds a choice of features."""
-    if (choice := reference.get(GENE_CHOICE)) is None:
-        return normalized
-    measured = None if normalized.measured is None else by_gene(normalized.measured, choice)
-    return replace(normalized, matrix=by_gene(normalized.matrix, choice), measured=measured)
 
 
 def _side_by_side(samples: pd.DataFrame, batches: Sequence[Tables]) -> pd.DataFrame:

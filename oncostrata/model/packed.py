@@ -18,7 +18,8 @@ from oncostrata._support.errors import InputError, listed, refuse
 from oncostrata.assays.base import Reference, assay
 from oncostrata.model.archive import MAX_BYTES, archive_bytes, read_archive, require_within
 from oncostrata.model.card import ModelCard
-from oncostrata.model.locked import LockedModel, Pipeline, with_standing
+from oncostrata.model.locked import LockedModel, with_standing
+from oncostrata.model.pipeline import Pipeline
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.study import plugins
 from oncostrata.study.settings.cohort import CohortFile

@@ -13,8 +13,9 @@ from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.model.card import Evidence, ModelCard, model_card
-from oncostrata.model.locked import LockedModel, Pipeline, require_files, with_standing
+from oncostrata.model.locked import LockedModel, require_files, with_standing
 from oncostrata.model.packed import FEWEST_PATIENTS, packed_bytes
+from oncostrata.model.pipeline import Pipeline
 from oncostrata.model.summaries import rounded
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.store import Partition, Store

@@ -27,9 +27,8 @@ def forget(
 ) -> None:
     """Erase a patient from the store, the reports and the run history, and record that it was done."""
     from oncostrata._support.errors import refuse
-    from oncostrata.operations.erasure.erase import prepare
-    from oncostrata.operations.erasure.search import find_traces
-    from oncostrata.orchestration.history_erasure import history_alone
+    from oncostrata.operations.erasure.forget import forget_patient
+    from oncostrata.orchestration.history_erasure import clear_history, history_alone
 
     loaded, store = open_study(study, needs_cohorts=False)
     patient = patient.strip()
@@ -40,41 +39,25 @@ def forget(
     if admit:
         _admit(loaded, store, admit, yes=yes)
         return
-    with history_alone(loaded), store.in_use(alone=True):
-        if interrupted := store.pending_erasure.exists():
-            say("Finishing the erasure that was interrupted.")
-            _finish(loaded, store)
-        if not patient:
-            if interrupted:
-                return
-            raise refuse("No erasure was interrupted", "Give the id of the patient to erase")
-        traces = find_traces(loaded, store, patient, cohort or [])
-        if traces is None and not interrupted:
-            raise refuse(f"No cohort holds the patient {patient!r}, and the store does not", "Check the id")
-        if traces and traces.stored:
-            _say_plan(loaded, traces)
-            if not yes:
-                typer.confirm("This cannot be undone. Erase the patient?", abort=True)
-            prepare(traces, who=who)
-            _finish(loaded, store)
-        elif not interrupted:
-            say("The store holds nothing of this patient.")
-        if traces:
-            _say_what_is_left(traces)
 
+    def confirm(traces: "Traces") -> None:
+        _say_plan(loaded, traces)
+        if not yes:
+            typer.confirm("This cannot be undone. Erase the patient?", abort=True)
 
-def _finish(study: "Study", store: "Store") -> None:
-    from oncostrata.operations.erasure.erase import finish, remove
-    from oncostrata.operations.erasure.search import audit_files
-    from oncostrata.orchestration.history_erasure import clear_history
-
-    def clear_elsewhere() -> None:
-        for path in audit_files(study):
-            remove(path)
-        clear_history(study)
-
-    erasure = finish(store, clear_elsewhere)
-    say(f"The patient is erased: {len(erasure.versions)} versions removed, {len(erasure.models)} models marked.")
+    with history_alone(loaded):
+        traces = forget_patient(
+            loaded,
+            store,
+            patient,
+            cohorts=cohort or (),
+            who=who,
+            clear_history=clear_history,
+            confirm=confirm,
+            tell=say,
+        )
+    if traces:
+        _say_what_is_left(traces)
 
 
 def _say_plan(study: "Study", traces: "Traces") -> None:

@@ -6,9 +6,8 @@ Also the front page and a report in Firefox, and the tracing of a patient on the
 import pytest
 
 from oncostrata.operations.tracing import traced_patients
-from oncostrata.reports.lineage import lineage_page
-from oncostrata.resources.lineage.audit import Audit
 from oncostrata.resources.lineage.chain import Chain
+from oncostrata.resources.privacy import AUDIT, AUDIT_PAGE
 from oncostrata.resources.store import Store
 from tests.platform.servers import TOKEN, reports_served
 from tests.platform.studies import cli, current, editing, report, set_cell, table, update, write_pair
@@ -112,9 +111,8 @@ def test_the_audit_tells_a_patient_who_was_fitted_from_one_who_was_left_out(tmp_
     with editing(folder, "trial") as cohort:
         cohort["exclude"] = ["T003"]
     update(folder)
-    audit = Audit(folder, Store(folder / "store"))
-    (tmp_path / "audit.html").write_text(lineage_page(audit.as_json() | {"patients": traced_patients(audit.chain)}))
-    page.goto((tmp_path / "audit.html").as_uri())
+    cli(folder, "audit")
+    page.goto((folder / AUDIT / AUDIT_PAGE).as_uri())
 
     def traced(name):
         page.fill("#search", name)
