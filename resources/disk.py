@@ -44,7 +44,7 @@ def _temporary_file(folder: Path, mode: int) -> Iterator[BinaryIO]:
                 # An output folder may be on storage without locks, where nothing is taken for abandoned either.
                 with suppress(OSError):
                     fcntl.flock(file, fcntl.LOCK_EX)
-                # In the moment before the lock, another writer may have removed it.
+                # Another writer may have removed it just before the lock was taken.
                 if temporary.exists():
                     yield file
                     return

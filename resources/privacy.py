@@ -52,6 +52,6 @@ def _close(folder: Path) -> None:
 
 
 def _set_mode(path: Path, mode: int) -> None:
-    # Only the owner can, and some storage has no modes: there, its own rules of access are all that there is.
+    # Only the owner can change a mode, and some storage has no modes. There, the storage's own access rules apply.
     with suppress(OSError):
         path.chmod(mode)

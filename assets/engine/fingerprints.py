@@ -46,7 +46,7 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     if cohort.spec.data.sheet:
         used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
     recorded = cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED)
-    # A dump leaves `match: id` out, although barcodes are heeded only where it is not written.
+    # `match: id` is the default, so a dump omits it. But writing it turns off the detection of barcodes, so record it.
     if (clinical := cohort.spec.clinical) and "match" in clinical.model_fields_set:
         recorded["clinical"]["match"] = clinical.match
     return recorded | {FILE_LIST: files}
@@ -58,7 +58,8 @@ def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     recorded = _data_settings(cohort, "raw_intensities", also=own_keys)
     if data.sheet:
         recorded["sheet"] = data.sheet.clinical.model_dump(mode="json", include=keys_marked(ClinicalSpec, READS_SHEET))
-        # One level further in, where the order counts: the markers' is that of the features.
+        # Recorded again one level deeper, where `_counted` keeps the order: reordering the markers reorders the
+        # features.
         recorded["sheet"]["declared"] = data.model_dump(mode="json", include=own_keys)
     return recorded | ({"clinical columns": sorted(data.clinical_columns)} if data.clinical_columns else {})
 
@@ -165,5 +166,5 @@ def _counted(asset: str, key: str, value: Any) -> str:
         if spec := plugins.ANALYSES.get(key):
             ignored = set(spec.settings.model_fields) - keys_affecting(spec.settings, asset, or_unmarked=True)
         value = {name: value[name] for name in sorted(value) if name not in ignored}
-    # As text, because further in the order counts: a covariate's first level is its reference.
+    # Compared as JSON text, so that the order of nested keys matters: a covariate's first level is its reference.
     return json.dumps(value)

@@ -156,7 +156,8 @@ class Freshness:
             wanted, lambda key: [each for each in self._upstream(key) if self._starts(key, each, cohorts)]
         )
         due = {key for key in needed if (force and key[1] in cohorts) or not self.state(*key).current}
-        # What does without a cohort is current while that cohort is not, and will be stale once it has run.
+        # The meta-analysis leaves a stale validator out, and so looks current. It will be stale once that validator has
+        # run, so it and its readers are planned now.
         waiting = {
             key for key in needed if self._optional(key) and (key in due or due.intersection(self._upstream(key)))
         }

@@ -86,7 +86,7 @@ def _compute(asset: Asset, step: Step) -> Result:
     try:
         result = asset.compute(step)
     finally:
-        # After a failure too, whose true cause may be a file that was half written.
+        # This is checked after a failure too, since its true cause may be a file that was still being written.
         step.watch.require_unchanged()
     if not asset.checks_exempt(step.study, step.cohort):
         for name in asset.checks:

@@ -65,5 +65,5 @@ def admit(store: Store, cohort: Cohort, ids: set[str]) -> None:
     with store.in_use():
         allowed = allowed_ids(cohort.name, set().union(*source_ids(cohort).values()), admitted(store)) or set()
         Admitted(ids=sorted(allowed | ids)).write(admitted_file(store, cohort.name))
-        # No file has changed, so the refusal would still count as the cohort's state.
+        # Admitting changes no file of the cohort, so the stored failure would otherwise still be shown as its state.
         shutil.rmtree(store.work / "failures", ignore_errors=True)

@@ -19,7 +19,7 @@ def learnt_here(step: Step, signature: GivenSignature, given_in: Model) -> str:
     """Why the signature cannot be tested in this cohort, if so. Its source must be older than ``given_in``."""
     for registry in Registry.every(step.store):
         for model in registry.models():
-            # A model whose files are damaged or gone is the audit's business.
+            # A model whose files are damaged or gone is skipped here. The audit reports it.
             with suppress(InputError):
                 is_older = model.record.created < given_in.record.created
                 if is_older and _is_source(model, signature) and _shares_patients(step, model):

@@ -36,7 +36,8 @@ def reproduce(study: Study, store: Store) -> tuple[int, list[Finding]]:
                 if stored and not state.current:
                     findings.append(Finding("changed", path, f"It cannot be reproduced, being {state}", fails=True))
                 elif not stored and (asset, run.cohort) in needed:
-                    # An earlier release did not have this asset, and today's readers need it.
+                    # The store is from a release without this asset. It is computed for the assets that read it, and
+                    # not compared.
                     materialize(ASSETS[asset], study, scratch, run.cohort, run_id="reproduce")
                 elif stored:
                     count += 1

@@ -22,7 +22,8 @@ _BUILT_IN = (
     "oncostrata.analyses.response.spec:SPEC",
 )
 
-# Loaded before the two lists exist, so that a declaration which needs them fails at once instead of seeing half.
+# These are loaded before ASSAYS and ANALYSES exist. A declaration that imports the cohort file's settings then fails at
+# once, instead of having them built from an incomplete list.
 _SPECS = [resolve_name(path) for path in (*_BUILT_IN, *(each.value for each in entry_points(group=_GROUP)))]
 
 ASSAYS: dict[str, AssaySpec] = {}

@@ -42,7 +42,7 @@ def run_events(chain: Mapping[str, Any], namespace: str) -> Iterator[dict[str, A
                 "eventTime": node["created"],
                 "producer": _PRODUCER,
                 "schemaURL": SCHEMA,
-                # From the version, so that sending the events again adds no run.
+                # The run's id is derived from the version, so that sending the events again adds no run.
                 "run": {"runId": str(uuid5(NAMESPACE_URL, f"{namespace}/{node['id']}"))},
                 "job": {"namespace": namespace, "name": _job_name(node)},
                 "inputs": [_dataset(namespace, parent) for parent in inputs[node["id"]]],

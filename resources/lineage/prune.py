@@ -34,7 +34,8 @@ def prune(store: Store, cohorts_folder: Path, *, dry_run: bool = False) -> dict[
             trash.mkdir(parents=True)
             for manifest in retired.values():
                 store.link(manifest.asset, manifest.cohort).rename(trash / f"{manifest.asset}-{manifest.cohort}")
-            # Readers before what they read, each by one rename: wherever this is interrupted, the chain is intact.
+            # A version goes before the versions that it read, each in one rename, so an interruption leaves the chain
+            # intact.
             for number, folder in enumerate(sorted(unused, key=lambda each: -len(chain.behind([each])))):
                 folder.rename(trash / str(number))
             shutil.rmtree(trash)

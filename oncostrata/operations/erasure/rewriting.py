@@ -39,7 +39,7 @@ def rewrite_model(traces: Traces, model: Model, draft: Path) -> list[Path]:
     if record.cohort_file != model.record.cohort_file or own.is_in(read_text(model.folder / _COHORT_FILE)):
         write_atomically(draft / _COHORT_FILE, yaml.safe_dump(record.cohort_file, sort_keys=False).encode())
 
-    # The sample lists go, and a later erasure must still know who else the model learnt from.
+    # The stored sample lists are about to be removed, but a later erasure must still know whom the model learnt from.
     lists = [sample_table(traces.chain, folder) for folder in sorted(traces.chain.learnt_from(model.folder))]
     samples = pd.concat([table for table in lists if table is not None]).drop_duplicates()
     theirs = samples["cohort"].isin(traces.cohorts) & samples["sample"].map(patient.has_id).astype(bool)

@@ -54,7 +54,7 @@ class Traces:
 def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Traces | None:
     """None if neither a cohort nor the store knows the name."""
     chain = Chain.read(store)
-    # What an unreadable record describes cannot be searched.
+    # If a record is unreadable, the files that it lists cannot be searched for the patient.
     Problems(problem for error in chain.unreadable.values() for problem in error.problems).raise_if_any()
     stored = {folder: _ids(partition) for folder, partition in chain.partitions.items()}
     lists = [

@@ -156,7 +156,7 @@ class DataSpec(Section):
 
     @model_serializer(mode="wrap")
     def _omit_other_assays(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        # Or a new assay would make the partitions of every other one stale.
+        # Other assays' keys are left out of dumps. Otherwise adding an assay would make every stored partition stale.
         others = (assay for assay in plugins.ASSAYS.values() if assay is not self.assay and not assay.recorded_by_all)
         foreign = {key for assay in others for key in assay.keys.model_fields if not self.assay.takes(key)}
         return {key: value for key, value in serialize(self).items() if key not in foreign}
