@@ -59,10 +59,14 @@ def _fates(chain: Chain, report: Path) -> Iterator[tuple[str, str]]:
         return
     samples = dict.fromkeys(sample for each in lists for sample, _, _ in _listed(each))
     for analysis in model.record.analyses:
-        used = set(scores.table(analysis)["sample"])
+        # A plug-in's cross-validation need not have a row for each patient.
+        table = scores.table(analysis)
+        used = set(table["sample"]) if "sample" in table else None
         name = f"model {manifest.model_version} of {manifest.model_cohort} ({analysis.replace('_', ' ')})"
         for sample in samples:
-            if sample in used:
+            if used is None and sample not in reasons:
+                yield sample, f"In the cohort of {name}, whose analysis does not list the patients that it used."
+            elif used and sample in used:
                 yield sample, f"Fitted: {name} learnt from them." if trains else f"Scored, and not fitted, by {name}."
             else:
                 reason = reasons.get(sample, "the report's list of patients gives the reason")

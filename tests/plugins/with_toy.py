@@ -53,6 +53,7 @@ def test_a_toy_assay_and_analysis_go_from_files_to_an_audited_prediction(tmp_pat
     assert new["contrast_score"].item() == table(tmp_path, "predictions", "second")["score"][7]
     assert new["verdict"].item() == "positive"
     assert "the same tables" in cli(tmp_path, "audit", "--reproduce")
+    assert "does not list the patients that it used" in (tmp_path / "audit/lineage.html").read_text()
 
     with editing(tmp_path, "first") as cohort:
         cohort["data"]["centre"] = "median"
