@@ -14,5 +14,5 @@ effect <- function(cohort) {
 
 effects <- t(sapply(c("mainz", "nki", "transbig", "unt", "upp", "vdx"), effect))
 print(effects, digits = 6)
-pooled <- rma(effects[-1, 1], sei = effects[-1, 2], test = "knha", control = list(threshold = 1e-10))
+pooled <- rma(effects[-1, 1], sei = effects[-1, 2], test = "adhoc", control = list(threshold = 1e-10))
 print(with(pooled, c(estimate = b, lower = ci.lb, upper = ci.ub, tau_squared = tau2)), digits = 6)

@@ -18,6 +18,7 @@ LUNG = {
         "stage": {"column": "stage", "levels": {"I": ["I"], "later": ["II", "III", "IV"]}},
     },
     "missing": ["Unknown"],
+    "batch": "site",
 }
 
 

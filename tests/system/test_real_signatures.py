@@ -13,7 +13,7 @@ AURKA = {
     "upp": (0.374424, 0.1253381),
     "vdx": (0.358236, 0.0965678),
 }
-POOLED = {"estimate": 0.37204194, "lower": 0.22115712, "upper": 0.52292677, "tau_squared": 0.00371741}
+POOLED = {"estimate": 0.37204194, "lower": 0.21039935, "upper": 0.53368454, "tau_squared": 0.00371741}
 
 
 def write(study, folder, name, matrix, sample, data, **keys):
