@@ -42,9 +42,9 @@ class Question:
     alpha: float
     smallest_effect: float
     where: str = ""
-    """What opens a positive verdict, such as "In the training cohort"."""
+    """What opens the verdict, such as "In the training cohort"."""
     qualification: str = ""
-    """What ends it, after a comma."""
+    """What ends a positive one, after a comma."""
 
 
 @dataclass(frozen=True)
@@ -167,18 +167,18 @@ def decide(test: TestResult, question: Question, *, untestable: str = "") -> Ver
     effect = test.effect if test.effect and test.effect.known and not untestable else None
     positive = p is not None and p <= question.alpha
     if p is None:
-        sentence = f"It was not tested whether {question.claim}."
+        clauses = [f"it was not tested whether {question.claim}"]
     elif positive:
-        sentence = ", ".join(filter(None, (question.where, question.claim, question.qualification)))
-        sentence = f"{sentence[0].upper()}{sentence[1:]}."
+        clauses = [question.where, question.claim, question.qualification]
     elif effect and test.kind in _FIXED_SCORE_TESTS and effect.upper < 0:
-        sentence = f"There is no evidence that {question.claim}: here the effect is the reverse."
+        clauses = [question.where, f"there is no evidence that {question.claim}: here the effect is the reverse"]
     else:
-        sentence = f"There is no evidence that {question.claim}."
+        clauses = [question.where, f"there is no evidence that {question.claim}"]
+    sentence = ", ".join(filter(None, clauses))
     return Verdict(
         positive,
         p,
-        sentence,
+        f"{sentence[0].upper()}{sentence[1:]}.",
         untestable or test.basis,
         test=test.kind,
         draws=test.draws,

@@ -106,7 +106,7 @@ def test_a_model_without_features_is_never_positive_whatever_its_folds_found(bot
         materialize(ASSETS["fitted_models"], *open_study(both), "trial", run_id="test", force=True)
     update(both, "trial")
     assert table(both, "cross_validation", "trial", "treatment_benefit_test")["p"].item() == 0.05
-    assert (verdict(both, "trial")["positive"], verdict(both, "trial")["p"]) == (False, 1)
+    assert (verdict(both, "trial")["positive"], verdict(both, "trial")["reading"]) == (False, "not_tested")
     # As an earlier release would have logged it.
     verdicts = {"treatment_benefit": AnalysisVerdict(positive=True, p=0.05)}
     registry(both).append(LogEntry(kind="verdict", version=registry(both).newest(), cohort="trial", verdicts=verdicts))
@@ -202,5 +202,5 @@ def test_a_two_colour_validator_whose_spots_are_all_flagged_is_not_scored(tmp_pa
 def test_a_cohort_too_thin_to_train_can_still_be_normalised(tmp_path):
     write_trial(tmp_path, "thin", seed=1, patients=8, train={"treatment_benefit": QUICK})
     assert ("normalized_matrix", "thin") in update(tmp_path, until="normalized_matrix")
-    with pytest.raises(InputError, match=r"cohort.yaml.*training needs at least 10"):
+    with pytest.raises(InputError, match=r"cohort.yaml.*training needs 10"):
         update(tmp_path)
