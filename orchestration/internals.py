@@ -41,6 +41,7 @@ __all__ = [
 ]
 
 MATERIALISED, OBSERVED, _PLANNED = "ASSET_MATERIALIZATION", "ASSET_OBSERVATION", "ASSET_MATERIALIZATION_PLANNED"
+_POOL = {"statement_timeout": 15_000, "pool_recycle": 3600, "max_overflow": 40}
 _EVENTS, _CHECKS = schema.SqlEventLogStorageTable, schema.AssetCheckExecutionsTable
 
 
@@ -102,6 +103,23 @@ def kept_open(instance: dg.DagsterInstance, *, runs_too: bool = True) -> Iterato
         del storage._connect, storage.has_table
         for engine in engines.values():
             engine.dispose()
+
+
+@contextmanager
+def one_connection(instance: dg.DagsterInstance) -> Iterator[None]:
+    """For a burst of queries. A run keeps none to PostgreSQL, since one that lies idle for hours may be cut."""
+    storage: Any = instance.event_log_storage
+    if not hasattr(storage, "postgres_url"):
+        with kept_open(instance):
+            yield
+        return
+    unpooled = storage._engine
+    storage.optimize_for_webserver(**_POOL)
+    try:
+        yield
+    finally:
+        storage._engine.dispose()
+        storage._engine = unpooled
 
 
 def _open_shard(storage: SqliteEventLogStorage, shard: str) -> sql.Engine:
@@ -231,7 +249,7 @@ def deployment(instance: dg.DagsterInstance, module: str, location: str) -> Iter
     # By default a backfill waits up to 30 seconds to start, and a sensor's interval is rounded up to five.
     controller.DEFAULT_DAEMON_INTERVAL_SECONDS, sensor.MIN_INTERVAL_LOOP_TIME = 5, 1
     configure_loggers(log_level="WARNING")
-    instance.optimize_for_webserver(statement_timeout=15_000, pool_recycle=3600, max_overflow=40)
+    instance.optimize_for_webserver(**_POOL)
     target = ModuleTarget(module_name=module, attribute=None, working_directory=str(Path.cwd()), location_name=location)
     with (
         kept_open(instance, runs_too=False),

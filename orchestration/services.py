@@ -7,8 +7,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from dagster import DagsterRunStatus
-
 from oncostrata._support.digests import data_digest
 from oncostrata.orchestration.instance import TICK_DAYS, process_tags
 from oncostrata.orchestration.internals import (
@@ -51,15 +49,9 @@ class Launcher(DefaultRunLauncher):
         super().launch_run(context)
 
     def terminate(self, run_id: str) -> bool:
-        """Also a run of the command line, which watches its status and then stops itself; and one whose process is
-        still starting, which Dagster would leave "canceling" for minutes, in its place in the queue."""
+        """Also a run of the command line, which watches for that status and then stops itself."""
         run = self._instance.get_run_by_id(run_id)
-        if run is None or run.is_finished:
-            return False
-        starting = run.status == DagsterRunStatus.STARTING
-        if GRPC_INFO_TAG in run.tags and not starting:
+        if run is None or run.is_finished or GRPC_INFO_TAG in run.tags:
             return super().terminate(run_id)
         self._instance.report_run_canceling(run)
-        if starting:
-            self._instance.report_run_canceled(run)
         return True

@@ -10,7 +10,7 @@ from oncostrata._support.errors import InputError
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.graph import ASSETS
 from oncostrata.orchestration.instance import UNFINISHED, fail_dead_runs
-from oncostrata.orchestration.internals import AssetIndex, kept_open
+from oncostrata.orchestration.internals import AssetIndex, one_connection
 from oncostrata.orchestration.mending import ShownAsset
 from oncostrata.orchestration.schedule import logged, sensor_interval
 from oncostrata.orchestration.study_resource import StudyFolder, StudyResource
@@ -37,7 +37,7 @@ def staleness_sensor(loaded: Study) -> dg.SensorDefinition:
             moment = data_digest([loading, _history_stamps(context.instance), _file_stamps(study.freshness())])
             if moment == context.cursor:
                 return dg.SensorResult(skip_reason=logged(context, IN_STEP))
-            with kept_open(context.instance):
+            with one_connection(context.instance):
                 mended = _mend(context, study, loaded.names)
         except InputError as error:
             return dg.SensorResult(skip_reason=logged(context, str(error)))

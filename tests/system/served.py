@@ -13,6 +13,7 @@ import requests
 from oncostrata.assets.graph import ASSETS
 from oncostrata.orchestration.staleness import IN_STEP
 from oncostrata.orchestration.wording import with_ui_remedies
+from oncostrata.resources.store import Store
 from oncostrata.study.folder import load_study
 from tests.platform.studies import COMMAND, cli, current
 from tests.system.processes import free_port, running
@@ -166,10 +167,15 @@ class Served:
         return self.wait(lambda: self.status(run), "the end of a run", lambda status: status not in UNFINISHED, 400)
 
     def terminate(self, run):
-        # Dagster can lose a termination that comes just as the run leaves the queue.
-        self.wait(lambda: self.status(run), "the run's start", "QUEUED".__ne__)
         self.mutate("terminateRun", runId=("String", run["runId"]))
         assert self.ended(run) == "CANCELED"
+
+    def cancel(self, cohort):
+        """Starts a run, and terminates it while its first step waits for the store."""
+        with Store(self.study / "store").in_use(alone=True):
+            run = self.launch(cohort)
+            self.wait(lambda: self.log(run), "the first step", lambda log: "Started execution of step" in log)
+            self.terminate(run)
 
     def log(self, run):
         events = "... on MessageEvent {message} ... on ExecutionStepFailureEvent {failureMetadata {description}}"

@@ -10,7 +10,7 @@ from oncostrata.orchestration.history_erasure import clear_history
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import load_study
-from tests.platform.studies import cli, set_cell, without_pictures, write_pair
+from tests.platform.studies import cli, set_cell, update, without_pictures, write_pair
 from tests.system.served import SETTINGS, Served
 
 COHORTS = ("trial", "second")
@@ -52,7 +52,9 @@ class User:
         self.served.ended(self.served.launch(self.random.choice(COHORTS), *assets))
 
     def cancel(self):
-        self.served.terminate(self.served.launch(self.random.choice(COHORTS)))
+        if any(path.suffix == ".yaml" for path in self.sound):
+            self.mend()  # or the run might fail before it can be terminated
+        self.served.cancel(self.random.choice(COHORTS))
 
     def promote(self):
         versions = [model.record.version for model in Registry(Store(self.study / "store"), "trial").models()]
@@ -77,8 +79,7 @@ def test_the_ui_equals_status_and_models_after_each_of_thirty_moves(tmp_path, re
     if database == "postgres":
         monkeypatch.setenv("TEAM_DB", request.getfixturevalue("postgres"))
         (study / "study.yaml").write_text(SETTINGS + "database: {url_env: TEAM_DB}")
-    with without_pictures():
-        cli(study, "run")
+    update(study)
     moves = [move for move, count in MOVES.items() for _ in range(count)]
     assert len(moves) == 30
     with Served(study) as served:

@@ -130,7 +130,7 @@ def test_the_warnings_outlast_a_terminated_run_and_the_overview_holds_nothing_th
     with shared_sheet(served), ignored_folder(served):
         set_cell(served.study, "trial", 0, "OS Time", "0.5")
         served.agrees()
-        served.terminate(served.launch("alone"))
+        served.cancel("alone")
         served.agrees()
         visit(served, page, LINEAGE, "0 / 2 Passed")
         assert "'my new' cannot be" in visit(
