@@ -77,6 +77,7 @@ def kept_open(instance: dg.DagsterInstance, *, runs_too: bool = True) -> Iterato
     A killed process still loses no event. A power cut may lose the last few, and leaves the history sound.
     """
     storage = instance.event_log_storage
+    _remember_schema(storage)
     if not isinstance(storage, SqliteEventLogStorage) or "_connect" in vars(storage):
         yield
         return
@@ -93,14 +94,11 @@ def kept_open(instance: dg.DagsterInstance, *, runs_too: bool = True) -> Iterato
                 # The UI follows a run by watching this file, while the events go to the log beside it.
                 os.utime(storage.path_for_shard(shard))
 
-    vars(storage).update(
-        _connect=lambda shard: connect(shard) if runs_too or shard == INDEX_SHARD_NAME else connect_anew(shard),
-        has_table=cache(storage.has_table),
-    )
+    storage._connect = lambda shard: (connect if runs_too or shard == INDEX_SHARD_NAME else connect_anew)(shard)  # type: ignore[method-assign]
     try:
         yield
     finally:
-        del storage._connect, storage.has_table
+        del storage._connect
         for engine in engines.values():
             engine.dispose()
 
@@ -113,6 +111,7 @@ def one_connection(instance: dg.DagsterInstance) -> Iterator[None]:
         with kept_open(instance):
             yield
         return
+    _remember_schema(storage)
     unpooled = storage._engine
     storage.optimize_for_webserver(**_POOL)
     try:
@@ -120,6 +119,12 @@ def one_connection(instance: dg.DagsterInstance) -> Iterator[None]:
     finally:
         storage._engine.dispose()
         storage._engine = unpooled
+
+
+def _remember_schema(storage: Any) -> None:
+    """Before most queries Dagster asks the database whether some table or column exists."""
+    if "has_table" not in vars(storage):
+        storage.has_table, storage.has_asset_key_col = cache(storage.has_table), cache(storage.has_asset_key_col)
 
 
 def _open_shard(storage: SqliteEventLogStorage, shard: str) -> sql.Engine:

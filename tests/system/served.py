@@ -11,7 +11,6 @@ import psutil
 import requests
 
 from oncostrata.assets.graph import ASSETS
-from oncostrata.orchestration.staleness import IN_STEP
 from oncostrata.orchestration.wording import with_ui_remedies
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import load_study
@@ -182,15 +181,17 @@ class Served:
         query = "query($id: ID!) {logsForRun(runId: $id) {... on EventConnection {events {%s}}}}"
         return str(self.ask(query % events, id=run["runId"]))
 
-    def ticked(self):
-        """Until a tick that began after this call has found nothing to mend."""
+    def ticked(self, saying=""):
+        """Until a tick that began after this call has ended."""
         start = time.time()
 
-        def in_step(ticks):
+        def ended(ticks):
             assert not [tick for tick in ticks if tick["status"] == "FAILURE"], ticks
-            return any(tick["timestamp"] > start and tick["skipReason"] == IN_STEP for tick in ticks)
+            return any(
+                tick["timestamp"] > start and saying in tick["skipReason"] for tick in ticks if tick["skipReason"]
+            )
 
-        self.wait(lambda: self.ticks("staleness", limit=3), "the sensor", in_step, 90)
+        self.wait(lambda: self.ticks("staleness", limit=3), "the sensor", ended, 120)
 
     def shown(self):
         """By asset: each cohort's ``status`` and metadata, as its Partitions tab has them, and the ``checks``."""

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from oncostrata.orchestration.history_erasure import clear_history
+from oncostrata.orchestration.staleness import IN_STEP
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import load_study
@@ -15,7 +16,7 @@ from tests.system.served import SETTINGS, Served
 
 COHORTS = ("trial", "second")
 # Shuffled and not drawn, so that every kind of move is made whatever the seed, and the test's time is known.
-MOVES = {"edit": 7, "damage": 5, "mend": 5, "run": 3, "run_in_the_ui": 2, "cancel": 2, "promote": 4}
+MOVES = {"edit": 8, "damage": 5, "mend": 5, "run": 2, "run_in_the_ui": 2, "cancel": 1, "promote": 5}
 MOVES |= {"restart": 1, "delete_history": 1}
 
 
@@ -89,3 +90,4 @@ def test_the_ui_equals_status_and_models_after_each_of_thirty_moves(tmp_path, re
             print(number, move)
             getattr(user, move)()
             served.agrees()
+        served.ticked(saying=IN_STEP)

@@ -18,6 +18,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from oncostrata.orchestration.instance import PROCESS_TAG
+from oncostrata.orchestration.staleness import IN_STEP
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from tests.platform import studies
@@ -176,7 +177,7 @@ def test_it_recovers_by_itself_from_a_typo_in_the_study_file(served):
     with restored(file := served.study / "study.yaml"):
         file.write_text(f"{SETTINGS}sede: 1")
         served.mutate("reloadRepositoryLocation", repositoryLocationName=("String", "oncostrata"))
-        served.ticked()
+        served.ticked(saying=IN_STEP)
         assert instigators() == ["cohort_folders", "staleness"]
         assert "Unknown key 'sede'" in served.shown()["fitted_models"]["trial"]["state"]
         assert served.request("GET", served.reports).text.count("Unknown key") == 1
