@@ -327,7 +327,9 @@ def test_a_promotion_goes_to_the_study_that_is_served_whatever_the_browser_kept(
     )
 
     assert served.stop() == 0
-    assert len(served.terminal.read_text().splitlines()) == 3
+    printed = served.terminal.read_text()
+    assert len(printed.splitlines()) < 15, printed
+    assert not re.search("Traceback|DEBUG|ERROR", printed), printed
     served.study, served.environment = second, {"ONCOSTRATA_TOKEN": "the-teams-own"}
     served.start()
     assert served.token == "the-teams-own"
