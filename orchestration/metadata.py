@@ -86,11 +86,14 @@ def changing_metadata(freshness: Freshness, asset: str, cohort: str, partition: 
     if version:
         registry = Registry(freshness.store, manifest.model_cohort)
         try:
-            metadata |= {"model in use": registry.in_use(version), "evidence": registry.validation(version)}
+            standing = registry.standing(version)
+            external = [f"{analysis}: {evidence.sentence}" for analysis, evidence in standing.external.items()]
+            metadata["model in use"], metadata["validation"] = registry.in_use(version), standing.validation
+            metadata["external evidence"] = " ".join(external) or "none"
             if asset == "fitted_models":
                 metadata |= _signatures(freshness.store.folder, cohort, version, *_annotation(freshness.study, cohort))
         except InputError as error:
-            metadata |= dict.fromkeys(("model in use", "evidence"), str(error))
+            metadata |= dict.fromkeys(("model in use", "validation", "external evidence"), str(error))
     return metadata
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import yaml
 
 from oncostrata._support.errors import InputError
-from oncostrata.assets.engine.declaration import EXTERNAL, REPORT
+from oncostrata.assets.engine.declaration import REPORT
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.graph import ASSETS
 from oncostrata.orchestration.addresses import LOCATION
@@ -19,6 +19,7 @@ from oncostrata.resources.disk import subfolders
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import LogEntry, Registry
+from oncostrata.resources.standing import Standing
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Study
 
@@ -33,11 +34,9 @@ class _ListedCohort:
     validators: list[str]
     report: Partition | None
     """None also if it is damaged."""
-    standing: str
+    report_state: str
     simulated: bool
     troubles: list[Trouble]
-    external_evidence: dict[str, str]
-    """By analysis."""
     checks: dict[str, CheckOutcome]
 
 
@@ -45,7 +44,7 @@ class _ListedCohort:
 class _Version:
     name: str
     trained: str
-    evidence: str
+    standing: Standing
     verdicts: dict[str, LogEntry]
     erasure_note: str
     launchpad: str
@@ -93,27 +92,25 @@ def _cohort(freshness: Freshness, name: str) -> _ListedCohort:
         with suppress(InputError):  # it is among the troubles
             if partition := freshness.partition(asset, name):
                 stored[asset] = partition
-    report, standing = stored.get(REPORTS), "No report"
+    report, report_state = stored.get(REPORTS), "No report"
     # As the report was written, since it is that report's verdict which the label qualifies.
     settings = report.manifest.settings if report else {}
     if report:
-        standing = "Current" if freshness.state(REPORTS, name).current else "Out of date"
+        report_state = "Current" if freshness.state(REPORTS, name).current else "Out of date"
         try:
             report.attachment(REPORT)
         except InputError as error:
-            report, standing = None, "Altered on disk"
+            report, report_state = None, "Altered on disk"
             troubles.append(("Altered", with_ui_remedies(str(error))))
     validators = {other: sorted([*study.validators(other), *study.broken_validators(other)]) for other in study.names}
-    pooled = stored["meta_analysis"].manifest.metadata if report and "meta_analysis" in stored else {}
     return _ListedCohort(
         name,
         validates=next((other for other, names in validators.items() if name in names), ""),
         validators=validators[name],
         report=report,
-        standing=standing,
+        report_state=report_state,
         simulated=bool(settings.get("simulated") or settings.get("training", {}).get("simulated")),
         troubles=troubles,
-        external_evidence={key.removesuffix(EXTERNAL): str(text) for key, text in pooled.items() if EXTERNAL in key},
         checks={check: outcome for each in stored.values() for check, outcome in each.manifest.checks.items()},
     )
 
@@ -147,7 +144,7 @@ def _models(registry: Registry, ui_url: str) -> _Models:
         _Version(
             name=(version := model.record.version),
             trained=model.record.created,
-            evidence=registry.validation(version),
+            standing=registry.standing(version),
             verdicts=registry.verdicts(version),
             erasure_note=registry.erasure_note(version),
             launchpad=launchpad(version),

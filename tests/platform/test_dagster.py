@@ -21,9 +21,9 @@ from oncostrata.orchestration.jobs import QUIET, _as_typed
 from oncostrata.orchestration.metadata import FORCE_TAG, changing_metadata
 from oncostrata.orchestration.study_resource import StudyFolder
 from oncostrata.orchestration.wording import as_description
-from oncostrata.resources.registry import LogEntry, Registry
+from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
-from tests.platform.studies import cli, current, due, editing, set_cell, table, without_pictures
+from tests.platform.studies import cli, current, due, editing, set_cell, table, update, without_pictures
 
 
 def run(definitions, asset, cohort, **options):
@@ -105,8 +105,8 @@ def test_cohorts_that_were_picked_together_succeed_whichever_run_starts_first(st
 
 
 def test_a_refused_promotion_gives_the_launchpads_remedy(study):
-    registry, verdicts = Registry(Store(study / "store"), "trial"), {"treatment_benefit": {"positive": False, "p": 0.5}}
-    registry.append(LogEntry(kind="verdict", cohort="trial", version=registry.newest(), verdicts=verdicts))
+    set_cell(study, "trial", 0, "OS Time", "0.5")
+    update(study, "trial", until="fitted_models")  # so that the newest model has no verdict
     config = {"ops": {"promote": {"config": {"cohort": "trial", "who": "me"}}}}
     result = build_definitions(study).resolve_job_def("promote_model").execute_in_process(config, raise_on_error=False)
     told = result.failure_data_for_node("promote").user_failure_data.description

@@ -234,8 +234,10 @@ class Served:
         for asset in ("fitted_models", "predictions", "validation_reports"):
             for own in (shown[asset][cohort] for _, cohort in states):
                 if version := own.get("model version"):
-                    [line] = re.findall(rf"^  {version}  trained .*", models, re.MULTILINE)
-                    assert line.endswith(f"  {own['evidence']}"), (line, own)
+                    [(line, more)] = re.findall(rf"^(  {version}  trained .*)((?:\n    .*)*)", models, re.MULTILINE)
+                    external = " ".join(re.findall("external evidence, (.*)", more))
+                    assert own["external evidence"] == (external or "none"), (more, own)
+                    assert line.endswith(f"  {own['validation']}"), (line, own)
                     in_use = re.findall(r"^  (\w+)  trained .*  promoted  ", models, re.MULTILINE)
                     assert re.findall(r"\b[0-9a-f]{12}\b", own["model in use"]) == in_use, (models, own)
         return shown
