@@ -52,6 +52,8 @@ class LogEntry(Record):
     """One digest of all its samples' ids, which stays when their values are corrected."""
     shares_with: list[str] = Field(default_factory=list)
     """The other validators that have some of its patients."""
+    generation: int = 0
+    """Set by an erasure, which removes ``samples``. Entries of one name that differ in it have other patients."""
     verdicts: dict[str, AnalysisVerdict] = Field(default_factory=dict)
     simulated: bool | None = None
     """Simulated patients confirm no model of real ones. An earlier release did not log it."""

@@ -55,13 +55,10 @@ class Standing:
 
 def external_evidence(analysis: str, entries: Sequence[LogEntry], *, has_features: bool) -> ExternalEvidence | None:
     """From every verdict of a validator on these parameters, oldest first, whether or not the cohort is still there."""
-    latest: dict[str, LogEntry] = {}
-    for entry in reversed(entries):
-        namesakes = [other for other in latest.values() if other.cohort == entry.cohort]
-        if all(_are_other_patients(entry, other) for other in namesakes):
-            latest[
-                f"{entry.cohort} (as it was on {entry.created[:10]}, {len(namesakes)})" if namesakes else entry.cohort
-            ] = entry
+    latest = {
+        f"{cohort} (as it was on {entry.created[:10]}, {generation})" if generation else cohort: entry
+        for (cohort, generation), entry in _latest(entries).items()
+    }
     if not latest:
         return None
     # Of two that share patients the larger counts, so that leaving some out under a new name hides no verdict.
@@ -76,14 +73,41 @@ def external_evidence(analysis: str, entries: Sequence[LogEntry], *, has_feature
     return ExternalEvidence(validations, newest.ratio, newest.alpha or 0.05, sorted(latest.keys() - counted.keys()))
 
 
+def without_samples(entry: LogEntry, log: Sequence[LogEntry]) -> LogEntry:
+    """For an erasure. It keeps what the samples' digests said about the ``log``'s other validations."""
+    if not entry.samples and not entry.ids:
+        return entry
+    latest = _latest([each for each in log if each.kind == "verdict"])
+    sharing = {other.cohort for other in latest.values() if _share_patients(entry, other)} - {entry.cohort}
+    kept = {"generation": _generation(entry, latest), "shares_with": sorted({*entry.shares_with, *sharing})}
+    return entry.model_copy(update=kept | {"samples": ""})
+
+
+def _latest(entries: Sequence[LogEntry]) -> dict[tuple[str, int], LogEntry]:
+    """The last entry of each set of patients, by its cohort's name and how many sets have had that name since."""
+    latest: dict[tuple[str, int], LogEntry] = {}
+    for entry in reversed(entries):
+        latest.setdefault((entry.cohort, _generation(entry, latest)), entry)
+    return latest
+
+
+def _generation(entry: LogEntry, latest: Mapping[tuple[str, int], LogEntry]) -> int:
+    number = 0
+    while (namesake := latest.get((entry.cohort, number))) and _are_other_patients(entry, namesake):
+        number += 1
+    return number
+
+
 def _are_other_patients(entry: LogEntry, namesake: LogEntry) -> bool:
     """Otherwise the later entry is a correction of the earlier one."""
-    known = entry.samples and namesake.samples and entry.ids and namesake.ids
-    return bool(known) and entry.ids != namesake.ids and not _share_patients(entry, namesake)
+    if entry.samples and namesake.samples and entry.ids and namesake.ids:
+        return entry.ids != namesake.ids and not _share_patients(entry, namesake)
+    return entry.generation != namesake.generation
 
 
 def _share_patients(entry: LogEntry, other: LogEntry) -> bool:
-    found = entry.cohort in other.shares_with and other.cohort in entry.shares_with
+    # One entry's word is enough: the other may have been logged again after the first cohort was deleted.
+    found = entry.cohort in other.shares_with or other.cohort in entry.shares_with
     ours, theirs = set(entry.samples.split()), set(other.samples.split())
     # A few markers and an id can agree by chance in two cohorts, but not for most of their patients.
     return found or 2 * len(ours & theirs) > min(len(ours), len(theirs))

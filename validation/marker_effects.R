@@ -15,6 +15,8 @@ d$size[c(5, 77)] <- NA
 write.csv(d, "tests/fixtures/sheet/patients.csv", row.names = FALSE, quote = FALSE)
 
 d <- na.omit(d)
+knots <- quantile(d$age, c(0.05, 0.35, 0.65, 0.95))
+d$age <- splines::ns(d$age, knots = knots[2:3], Boundary.knots = knots[c(1, 4)])
 chance <- pmin(pmax(fitted(glm(arm ~ age, binomial, d)), 0.05), 0.95)
 d$weight <- 1 / ifelse(d$arm == 1, chance, 1 - chance)
 rows <- NULL

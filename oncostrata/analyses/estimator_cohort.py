@@ -1,5 +1,6 @@
 """An estimator's ``X`` and ``y`` as a cohort, whose patients and batches are chosen as a study's are."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -14,6 +15,9 @@ from oncostrata.clinical.groupings import barcode_groupings, crossed, names_a_ba
 from oncostrata.methods.covariates import require_columns
 from oncostrata.methods.filtering import is_control
 from oncostrata.study.settings.clinical import RESERVED_NAMES
+
+_GENE = re.compile(r"[A-Z][A-Za-z]+\d+")
+"""A symbol such as PID1."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Columns:
         suspects = [
             name for name in features if names_a_patient(name) or (self.batches is None and names_a_batch(name))
         ]
-        numbering = [name for name in suspects if (features[name] % 1 == 0).all()]
+        numbering = [name for name in suspects if not _GENE.fullmatch(name) and (features[name] % 1 == 0).all()]
         if numbering:
             cause = (
                 f"The columns {listed(numbering)} of X are named like a batch or a patient's id, and hold whole numbers"

@@ -94,6 +94,9 @@ def _labels(rows: Rows, cells: pd.Series) -> pd.Series:
 def _undeclared(rows: Rows) -> pd.DataFrame:
     spec, ids = rows.spec, rows.column(rows.spec.sample)
     declared = {rows.column(name).name for name in (spec.sample, *spec.coded_columns)}
+    # A centre that is only a covariate stays here, since an analysis or a validated model may not adjust for it.
+    covariates = {rows.column(each.column).name for each in spec.covariates.values() if names_a_batch(each.column)}
+    declared -= covariates - {rows.column(name).name for name in spec.batch_columns}
     columns = {
         name: _labels(rows, cells.loc[ids.index])
         for name, cells in rows.sheet.items()

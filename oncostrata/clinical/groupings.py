@@ -23,18 +23,30 @@ _FEWEST_PATIENTS = 4
 
 def names_a_batch(header: str) -> bool:
     words = _words(header)
-    return bool(_BATCHES & set(words)) and not names_a_patient(header) and not _IN_THE_BODY.search(" ".join(words))
+    found = _BATCHES & {form for word in words for form in (word, word.removesuffix("s"), word.removesuffix("es"))}
+    in_the_body = found == {"site"} and _IN_THE_BODY.search(" ".join(words))
+    return bool(found) and not in_the_body and not names_a_patient(header)
 
 
 def names_a_patient(header: str) -> bool:
     words = set(_words(header))
     if words in ({"source", "name"}, {"pid"}, {"mrn"}):  # The first is an SDRF's.
         return True
-    return bool(words & _PATIENTS) and words <= _PATIENTS | _OF_AN_ID | _OF_A_PORTAL
+    # By itself, pT is a tumour's stage.
+    return bool(words & _PATIENTS) and words != {"pt"} and words <= _PATIENTS | _OF_AN_ID | _OF_A_PORTAL
+
+
+def holds_ids(values: pd.Series) -> bool:
+    return bool(values.nunique() >= min(_FEWEST_PATIENTS, values.count()))
 
 
 def repeats_as_an_id(values: pd.Series) -> bool:
-    return _FEWEST_PATIENTS <= values.nunique() < values.count()
+    return holds_ids(values) and values.nunique() < values.count()
+
+
+def patient_ids(columns: pd.DataFrame) -> pd.Series | None:
+    """The first column that is named like a patient's id, and holds ids."""
+    return next((ids for name, ids in columns.items() if names_a_patient(str(name)) and holds_ids(ids)), None)
 
 
 def _words(header: str) -> list[str]:

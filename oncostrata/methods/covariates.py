@@ -12,6 +12,7 @@ from oncostrata.methods.design import Design
 from oncostrata.methods.splines import spline_terms
 
 MERGE_LEVELS = "Merge it with another level under `levels`, or leave those patients out with `only` or `exclude`"
+_FEWEST_IN_A_LEVEL = 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,14 @@ def with_imputation(covariates: Sequence[Covariate], table: pd.DataFrame) -> tup
     values = np.hstack([np.empty((len(table), 0)), *blocks])
     values = values[~np.isnan(values).any(axis=1)]
     means, owners = values.mean(axis=0), np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    centred, fitted = values - means, []
+    # The slopes give each level's mean of the other covariates, which in a rare level would be a few patients' values.
+    rare = np.zeros(len(values), bool)
+    for number in range(len(blocks)):
+        _, levels, sizes = np.unique(values[:, owners == number], axis=0, return_inverse=True, return_counts=True)
+        if covariates[number].levels or len(sizes) == 2:
+            rare |= sizes[levels.ravel()] < _FEWEST_IN_A_LEVEL
+    common, fitted = values[~rare], []
+    centred = common - common.sum(axis=0) / max(len(common), 1)
     for number, covariate in enumerate(covariates):
         own = owners == number
         slopes = np.linalg.lstsq(centred * ~own, centred[:, own], rcond=None)[0].T * ~own

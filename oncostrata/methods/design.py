@@ -88,6 +88,16 @@ class Design:
             return values
         return values - (group_means(values, self.batches) - values.mean(axis=0))[self.batches]
 
+    def between_batches(self) -> np.ndarray:
+        """Terms x the combinations of straight terms that vary only between batches, like a centre's histology."""
+        varying = self.linear & (np.ptp(self.clinical, axis=0) > 0)
+        if self.batches is None or not varying.any():
+            return np.empty((len(varying), 0))
+        terms = self.clinical[:, varying]
+        within = (self.within_batches(terms) - terms.mean(axis=0)) / terms.std(axis=0)
+        variances, vectors = np.linalg.eigh(within.T @ within / len(self))
+        return np.eye(len(varying))[:, varying] / terms.std(axis=0) @ vectors[:, variances < 1e-10]
+
     def folds(self, strata: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Each sample's fold, balanced over ``strata`` in each batch. There are fewer if the patients are."""
         first = np.unique(self.patient_numbers, return_index=True)[1]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,7 +26,19 @@ class Learner(ABC):
         return features
 
     def fit(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None = SERIAL) -> LinearFit:
-        """Every step that sees the outcome. Covariates are lines unless their curves are evident, which shrink."""
+        """Every step that sees the outcome."""
+        fit, directions = self._within_batches(features, outcome, seed, executor), outcome.design.between_batches()
+        if not directions.size or outcome.wrapped:
+            return fit
+        # Within batches nothing is known of these covariates, so they are fitted across batches, beside all the rest.
+        rest = fit.linear_predictor(features, outcome.clinical) - fit.covariates.intercept
+        across = replace(outcome.design, clinical=outcome.clinical @ directions, batches=None, curved=None)
+        pooled = outcome.with_design(across).fit_beside(rest)
+        coefficients = fit.covariates.coefficients + directions @ pooled.coefficients
+        return replace(fit, covariates=CovariateFit(pooled.intercept, coefficients))
+
+    def _within_batches(self, features: Any, outcome: Outcome, seed: int, executor: Executor | None) -> LinearFit:
+        """Covariates are lines unless their curves are evident, which shrink."""
         straight, share = outcome.with_design(outcome.design.straight()), outcome.curvature() if self.bends else 0.0
         if not outcome.comparable:
             fit, share = LinearFit.beside(NO_GENES, features, straight), 0.0

@@ -3,14 +3,19 @@
 import numpy as np
 
 FEWEST_VALUES = 6
+_FEWEST_AT_A_VALUE = 10
 _QUANTILES = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}
 
 
 def spline_knots(values: np.ndarray, count: int) -> tuple[float, ...]:
-    """``count`` knots at the usual quantiles; none if the values are too few to bend."""
-    distinct = np.unique(values)
+    """``count`` knots at the usual quantiles, or none if the values are too few to bend.
+
+    A grade such as stage 1 to 4 has a knot at each common value, which gives each its own risk, as levels would.
+    """
+    distinct, sizes = np.unique(values, return_counts=True)
     if len(distinct) < FEWEST_VALUES:
-        return ()
+        common = distinct[sizes >= _FEWEST_AT_A_VALUE]
+        return tuple(common.tolist()) if len(common) > 2 else ()
     knots = np.quantile(values, _QUANTILES[count])
     if len(set(knots)) < count:
         # Many patients share one value, as those who never smoked do.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.errors import Problem, listed
-from oncostrata.clinical.groupings import names_a_patient
+from oncostrata.clinical.groupings import patient_ids
 from oncostrata.methods.quality import find_duplicates
 from oncostrata.samples.same_patients import same_patients
 from oncostrata.samples.sheet_patients import shared_sheet_patients, sheet_of
@@ -34,9 +34,8 @@ class Roster:
         """By sample, the patient's id in the sheet, whether or not that column is declared."""
         if "patient" in self.patients:
             return self.patients.set_index("sample")["patient"].dropna()
-        for name in filter(names_a_patient, self.undeclared.columns):
-            return self.undeclared[name].reindex(self.patients["sample"]).dropna()
-        return None
+        ids = patient_ids(self.undeclared)
+        return None if ids is None else ids.reindex(self.patients["sample"]).dropna()
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def test_counts_by_arm_event_and_label(tmp_path):
 
 def test_a_validator_may_not_hold_training_arrays(tmp_path):
     write_pair(tmp_path, sites="MI, HLM")
-    assert "The training cohort 'trial' also has 39 of these patients, from the same files" in told(check(tmp_path, "validation"))
+    assert "'trial' also has 39 of these patients, from the same files" in told(check(tmp_path, "validation"))
 
 
 def test_a_level_that_training_never_saw(tmp_path):

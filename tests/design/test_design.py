@@ -7,12 +7,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from benchmarks.simulated.structures import structured_cohort
 from oncostrata import InputError, PrognosisModel, ResponseModel, TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.analysis_set import COINCIDES, Candidates, analysis_set
+from oncostrata.analyses.outcomes import modelled
 from oncostrata.clinical.groupings import barcode_groupings, names_a_batch, names_a_patient
+from oncostrata.methods.covariates import encode, learn_covariates, with_imputation
 from oncostrata.methods.outcomes import Design, Labels
 
 ESTIMATORS = {
@@ -156,8 +159,49 @@ def test_a_batch_that_coincides_with_the_outcome_leaves_nothing_to_test():
     [
         *((header, "batch") for header in ("site", "Centre", "hospitalID", "plate_2", "tissue_source_site", "seq.run")),
         *((header, "patient") for header in ("Patient ID", "USUBJID", "case_submitter_id", "Source Name", "donor:ch1")),
+        *((header, "batch") for header in ("cancer_center", "primary_hospital", "antibody_batch", "sites", "Batches")),
+        *((header, None) for header in ("pT", "metastatic sites")),
         *((header, None) for header in ("Primary Site", "biopsy_site", "patient_age", "platelets", "case status")),
     ],
 )
 def test_a_columns_name_suggests_what_it_groups(header, kind):
     assert (names_a_batch(header), names_a_patient(header)) == (kind == "batch", kind == "patient")
+
+
+def test_a_gene_that_is_named_like_an_id_is_a_feature():
+    X, y = tables(structured_cohort("plain", 0, samples=60), "label")
+    calls = X.round().rename(columns={"gene0": "PID1"})
+    assert "PID1" in ResponseModel(folds=3).fit(calls, y, executor=SERIAL).selected_features_
+
+
+@pytest.mark.parametrize("learner", ["ridge", "coexpression"])
+def test_a_covariate_that_differs_only_between_centres_keeps_its_planted_effect(learner):
+    rng, site = np.random.default_rng(0), np.arange(800) % 4
+    X = pd.DataFrame(rng.standard_normal((800, 5))).add_prefix("gene").assign(site=site, squamous=site % 2)
+    y = pd.DataFrame({"time": rng.exponential(np.exp(-1.5 * X["squamous"])), "event": 1})
+    label = rng.random(800) < expit(1.5 * X["squamous"] - 1)
+    options = {"learner": learner, "covariates": ["squamous"], "batch": "site", "folds": 3}
+    for model, outcome in ((PrognosisModel(**options), y), (ResponseModel(**options), label)):
+        model.fit(X, outcome, executor=SERIAL)
+        squamous, other = (model.decision_function(X[:1].assign(squamous=value)).item() for value in (1, 0))
+        assert squamous - other == pytest.approx(1.5, abs=0.35)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(label.mean(), abs=0.01)
+
+
+def test_a_numeric_stage_is_adjusted_for_as_its_levels_would_be():
+    rng, stage = np.random.default_rng(0), np.arange(200) % 4 + 1
+    patients = pd.DataFrame({"stage": stage, "label": rng.random(200) < np.where(stage == 4, 0.8, 0.3)})
+    score = (stage == 4) + 0.5 * rng.standard_normal(200)
+    as_number, as_levels = (
+        modelled(table, ["label"], ["stage"])[1].effect(score) for table in (patients, patients.astype({"stage": str}))
+    )
+    assert as_number.z == pytest.approx(as_levels.z, abs=1e-6)
+
+
+def test_the_imputation_gives_away_nobody_in_a_rare_level():
+    patients = pd.DataFrame({"age": np.linspace(50, 70, 61), "stage": ["I"] * 30 + ["II"] * 30 + ["IV"]})
+    patients.loc[60, "age"] = 23.0
+    covariates = with_imputation(learn_covariates(patients, ["age", "stage"]), patients)
+    imputed = encode(covariates, patients.assign(age=np.nan))[:, 0]
+    assert imputed[59] - imputed[0] == pytest.approx(10)
+    assert imputed[60] > 50

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
-from oncostrata.resources.standing import Standing, external_evidence
+from oncostrata.resources.standing import Standing, external_evidence, without_samples
 
 POSITIVE, NEGATIVE = AnalysisVerdict(positive=True, p=0.01), AnalysisVerdict(positive=False, p=0.3)
 
@@ -49,12 +49,18 @@ def standing(training, *entries):
         (POSITIVE, [entry("a", 0.18), entry("renamed", 0.18, people="a")], "not validated"),
         (POSITIVE, [entry("a", 0.1), entry("chosen", 0.5, people="a", size=60)], "not validated"),
         (POSITIVE, [entry("a", 0.18, shares_with="b"), entry("b", 0.18, shares_with="a")], "not validated"),
+        # The second was logged again after the first had been deleted.
+        (POSITIVE, [entry("a", 0.18, shares_with="b"), entry("b", 0.18)], "not validated"),
     ],
 )
 def test_outside_evidence_outranks_the_training_test_and_counts_each_patient_once(training, entries, decision):
     found = standing(training, *entries)
     assert found.validation == decision
     assert (found.objection is None) == decision.startswith("validated")
+    erased = entries
+    for _ in range(2):
+        erased = [without_samples(each, erased) for each in erased]
+        assert standing(training, *erased).validation == decision
 
 
 def test_concordant_validators_pool_to_what_their_patients_support():

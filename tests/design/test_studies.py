@@ -5,6 +5,8 @@ import pytest
 
 from benchmarks.simulated.counts import simulate_counts
 from oncostrata import InputError
+from oncostrata.orchestration.cli.options import open_study
+from oncostrata.resources.erasures import admitted
 from tests.platform.studies import QUICK, QUICK_TWO_STAGE, cli, current, editing, report, table, update, write_cohort
 from tests.regression import cohorts
 
@@ -97,3 +99,28 @@ def test_sequencing_depth_that_goes_with_the_outcome_is_a_batch(tmp_path):
     assert not verdicts(tmp_path, "rna")["positive"].item()
     assert "Nobody declared the sequencing depth" in report(tmp_path, "rna")
     assert current(tmp_path, "validation_reports", "rna").manifest.checks["no_batch_confounding"].result == "failed"
+
+
+def test_a_centre_that_is_a_covariate_still_stops_an_analysis_that_uses_none(tmp_path):
+    X, y = cohorts.simulate(0, 120, effect=0)
+    y = y.assign(cancer_center=["north", "south"] * 60, label=[1, 0] * 48 + [0, 1] * 12)
+    X.iloc[::2, :20] += 1
+    covariates = {"centre": {"column": "cancer_center", "levels": ["north", "south"]}}
+    clinical = cohorts.CLINICAL | {"covariates": covariates}
+    cohorts.write(tmp_path, "adjusts", X, y, clinical=clinical, train={"response": FEW})
+    cohorts.write(tmp_path, "ignores", X, y, clinical=clinical, train={"two_stage": QUICK_TWO_STAGE})
+    update(tmp_path, "adjusts", until="filtered_features")
+    with pytest.raises(InputError, match="'cancer_center' is named like a centre"):
+        update(tmp_path, "ignores", until="filtered_features")
+
+
+@pytest.mark.parametrize("name", ["PAT-00", "biopsy-001"])
+def test_forgetting_a_patient_reaches_all_their_samples(tmp_path, name):
+    X, y = (each.set_axis([f"biopsy-{row:03}" for row in range(80)]) for each in cohorts.simulate(0, 80))
+    y = y.assign(person=[f"PAT-{row // 2:02}" for row in range(80)])
+    cohorts.write(tmp_path, "paired", X, y, clinical=cohorts.CLINICAL | {"patient": "person"}, train={"response": FEW})
+    update(tmp_path, until="fitted_models")
+    cli(tmp_path, "forget", name, "--yes")
+    assert admitted(open_study(tmp_path)[1])["paired"] == set(X.index[2:])
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "store").rglob("*") if path.is_file())
+    assert [each for each in (b"PAT-00", b"biopsy-000", b"biopsy-001") if each in stored] == []

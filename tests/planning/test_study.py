@@ -26,7 +26,7 @@ READINGS = {
     "trial": "found",
     "large": "ruled_out",
     "small": "inconclusive",
-    "noise": "inconclusive",
+    "few": "inconclusive",
     "bare": "not_tested",
 }
 
@@ -37,7 +37,7 @@ def finished(tmp_path_factory):
     write_trial(folder, "trial", seed=1, train={"treatment_benefit": QUICK})
     write_trial(folder, "large", seed=2, patients=800, interaction=0, validates="trial")
     write_trial(folder, "small", seed=3, patients=40, interaction=0, validates="trial")
-    write_trial(folder, "noise", seed=4, interaction=0, train={"treatment_benefit": QUICK})
+    write_trial(folder, "few", seed=4, train={"treatment_benefit": QUICK | {"permutations": 9}})
     write_trial(folder, "bare", seed=5, train={"treatment_benefit": QUICK | {"permutations": 0}})
     update(folder)
     return folder
@@ -71,25 +71,25 @@ def test_the_index_of_reports_has_each_reading(finished):
 
 
 def test_the_table_keeps_its_columns_and_adds_the_effects(finished):
-    trial, large, small, noise = (verdict(finished, name) for name in ("trial", "large", "small", "noise"))
+    trial, large, small, few = (verdict(finished, name) for name in ("trial", "large", "small", "few"))
     assert list(trial.index[:5]) == ["analysis", "positive", "p", "sentence", "basis"]
     assert (trial["verdict"], large["verdict"]) == ("positive", "negative")
     assert trial["effect"] > 1
     assert trial[["lower", "upper", "detectable_effect"]].isna().all()
     assert "the smallest that 19 permutations allow" in report(finished, "trial")
     assert large["lower"] < large["effect"] < large["upper"] < math.log(1.5) < small["upper"]
-    assert small["detectable_effect"] == pytest.approx((small["upper"] - small["effect"]) * 2.4865 / 1.96, rel=1e-3)
-    stated = f"{math.exp(noise['detectable_effect']):.2f}"
-    for text in (report(finished, "noise"), cli(finished, "status", "noise"), cli(finished, "models", "noise")):
+    assert small["detectable_effect"] == pytest.approx((small["upper"] - small["effect"]) * 2.8016 / 1.96, rel=1e-3)
+    stated = f"{math.exp(few['detectable_effect']):.2f}"
+    for text in (report(finished, "few"), cli(finished, "status", "few"), cli(finished, "models", "few")):
         assert f"an interaction hazard ratio of {stated} per standard deviation four times in five" in text
     with without_pictures():
-        assert f" {stated} " in cli(finished, "plan", "noise", "--patients", 90)
+        assert f" {stated} " in cli(finished, "plan", "few", "--patients", 90)
 
 
 def test_an_untested_model_is_never_called_negative(finished, tmp_path):
     study = copied(finished, tmp_path / "study")
     assert pd.isna(verdict(study, "bare")["verdict"])
-    assert "it was not tested in 'bare'" in cli(study, "promote", "bare", status=1)
+    assert "it was not tested in training" in cli(study, "promote", "bare", status=1)
     cli(study, "promote", "bare", "--unvalidated")
     home = study / "cohorts" / "bare"
     told = cli(
@@ -127,7 +127,7 @@ def test_a_plan_stores_only_the_table_and_the_matrix_and_spends_no_validator(fin
     patients = table(study, "clinical_table", "fresh")
     assert f"80 patients ({patients['event'].mean():.0%} with an event, 50% treated)" in told
     assert "adjusted for 3 covariate terms" in " ".join(told.split())
-    assert f"a validation {math.ceil(2.4865**2 * 4 / patients['event'].mean())}." in told
+    assert f"a validation {math.ceil(2.8016**2 * 4 / patients['event'].mean())}." in told
     assert "judged by the permutation test" in told
     assert "data:image/png;base64,iVBOR" in (study / "plan-fresh.html").read_text()
 

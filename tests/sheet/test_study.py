@@ -216,9 +216,8 @@ def test_training_patients_under_new_ids_are_refused(tmp_path):
     renamed = pd.concat([SHEET[10:20], SHEET[120:]]).assign(id=lambda sheet: sheet.index + 1000)
     in_days = {**CLINICAL, "time": {"column": "days", "unit": "days"}}
     write(tmp_path, "second", renamed.assign(days=renamed["months"] * 365.25 / 12), clinical=in_days, validates="trial")
-    assert f"also has 10 of these patients: {', '.join(repr(str(n)) for n in range(1010, 1020))}" in problems(
-        tmp_path, "second"
-    )
+    named = ", ".join(repr(str(n)) for n in range(1010, 1020))
+    assert f"also has 10 of these patients, to judge by their clinical rows: {named}" in problems(tmp_path, "second")
     with pytest.raises(InputError, match="also has 10 of these patients"):
         update(tmp_path, until="predictions")
     with editing(tmp_path, "second") as cohort:

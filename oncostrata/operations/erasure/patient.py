@@ -1,7 +1,7 @@
 """The names that one patient goes by, and how they are recognised."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,10 @@ import pandas as pd
 from oncostrata._support.errors import InputError
 from oncostrata._support.fields import fold
 from oncostrata.clinical.barcodes import patient_of
+from oncostrata.clinical.groupings import patient_ids
+from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
+from oncostrata.resources.store import Partition
 from oncostrata.study.folder import Cohort
 
 ERASED = "erased"
@@ -86,6 +89,42 @@ def identify(name: str, known: Collection[str], lists: Iterable[pd.DataFrame], r
     others = {each for table in tables for each in table[table["sample"].isin(ids)].to_numpy().ravel()}
     patient = Patient(frozenset(ids), frozenset(others - ids - {""}))
     return replace(patient, strangers=frozenset(filter(patient.is_in, {*listed, *rows} - patient.names)))
+
+
+def with_further_samples(
+    name: str, find: Callable[[str], Patient], owners: Mapping[str, str], known: Collection[str]
+) -> Patient:
+    """All the samples of the patient who is ``name``, or has that sample. ``owners`` gives each sample's patient."""
+    found = find(name)
+    theirs = {fold(owner) for sample, owner in owners.items() if found.has_id(sample) or fold(owner) == fold(name)}
+    for sample, owner in owners.items():
+        if fold(owner) in theirs:
+            # Where patients and samples are both numbered from 1, the patient's id is a stranger's sample too.
+            found |= find(sample) | Patient(other_names=frozenset({owner} - set(known)))
+    strangers = found.strangers | {owner for owner in owners.values() if found.is_in(owner)}
+    return replace(found, strangers=strangers - found.names)
+
+
+def owners_in_sheet(cohort: Cohort) -> dict[str, str]:
+    """Each row's patient by its sample, whether or not the cohort uses the row."""
+    if clinical := cohort.spec.clinical:
+        with suppress(InputError):
+            rows = Rows(cohort.resolve(clinical.file), clinical, filter(None, [clinical.patient]))
+            patients = rows.whole_column(clinical.patient) if clinical.patient else patient_ids(rows.sheet)
+            if patients is not None:
+                samples = rows.whole_column(clinical.sample)
+                return {samples[line]: owner for line, owner in rows.present(patients).items()}
+    return {}
+
+
+def owners_in_store(clinical: Partition) -> dict[str, str]:
+    for table in ("patients", "undeclared"):
+        if table in clinical.manifest.tables:
+            columns = clinical.table(table).set_index("sample")
+            ids = columns.get("patient") if table == "patients" else patient_ids(columns)
+            if ids is not None:
+                return dict(ids.dropna())
+    return {}
 
 
 def _with_rewritten_punctuation(name: str) -> str:

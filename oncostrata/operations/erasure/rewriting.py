@@ -19,6 +19,7 @@ from oncostrata.resources.lineage.samples import MODEL_SAMPLES, sample_table
 from oncostrata.resources.model_log import LogEntry
 from oncostrata.resources.records import FileEntry
 from oncostrata.resources.registry import MODEL, Model, Registry
+from oncostrata.resources.standing import without_samples
 from oncostrata.study.settings.cohort import CohortFile
 
 _COHORT_FILE = "archive/cohort.yaml"
@@ -87,16 +88,12 @@ def _settings_without(patient: Patient, settings: dict[str, Any]) -> dict[str, A
 def rewrite_log(traces: Traces, registry: Registry, draft: Path) -> None:
     """Write the entries that change into ``draft``. A break in the chain of entries stays a break."""
     renamed: dict[str, str] = {}
-    for path in registry.log_files():
-        entry = LogEntry.read(path)
-        changed = entry.model_copy(
-            update={
-                "previous": renamed.get(entry.previous, entry.previous),
-                "reason": traces.patient.removed_from(entry.reason),
-                # One of these digests is the patient's, and which one cannot always be told any more.
-                "samples": "" if entry.cohort in traces.cohorts else entry.samples,
-            }
-        )
+    log = {path: LogEntry.read(path) for path in registry.log_files()}
+    for path, entry in log.items():
+        # One of the samples' digests is the patient's, and which one cannot always be told any more.
+        changed = without_samples(entry, list(log.values())) if entry.cohort in traces.cohorts else entry
+        previous, reason = renamed.get(entry.previous, entry.previous), traces.patient.removed_from(entry.reason)
+        changed = changed.model_copy(update={"previous": previous, "reason": reason})
         if changed != entry:
             changed.write(draft / path.name)
             renamed[entry.sha256] = changed.sha256

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,14 @@ from oncostrata.formats.tables.containers import ParquetTable, container_of, exc
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.rows import find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
-from oncostrata.operations.erasure.patient import Patient, identify, linked_samples
+from oncostrata.operations.erasure.patient import (
+    Patient,
+    identify,
+    linked_samples,
+    owners_in_sheet,
+    owners_in_store,
+    with_further_samples,
+)
 from oncostrata.resources.erasures import admitted
 from oncostrata.resources.lineage.chain import Chain
 from oncostrata.resources.lineage.samples import sample_table
@@ -67,10 +75,12 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
     known: dict[str, set[str]] = defaultdict(set, {cohort: set(ids) for cohort, ids in guarded.items()})
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     in_sheet: dict[str, set[str]] = defaultdict(set)
+    owners: dict[str, dict[str, str]] = defaultdict(dict)
     for folder, ids in stored.items():
         known[folder.parent.name] |= ids
         if chain.partitions[folder].manifest.asset == "clinical_table":
             in_sheet[folder.parent.name] |= ids
+            owners[folder.parent.name] |= owners_in_store(chain.partitions[folder])
     for _, cohort, rows in lists:
         known[cohort] |= {*rows["sample"], *rows["source"]}
         tables[cohort].append(rows)
@@ -85,13 +95,17 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
         if clinical := study.cohort(cohort).spec.clinical:
             in_sheet[cohort] |= sources[cohort][study.cohort(cohort).resolve(clinical.file)]
         tables[cohort] += linked_samples(study.cohort(cohort))
+        owners[cohort] |= owners_in_sheet(study.cohort(cohort))
         with suppress(InputError):  # as when the row is deleted, but not yet its entry under `exclude`
             tables[cohort].append(list_samples(study.cohort(cohort)).samples)
     for cohort in set(only_in) - known.keys():
         raise refuse(f"There is no cohort {cohort!r}", suggest(cohort, known))
 
-    found = {each: identify(name, known[each], tables[each], in_sheet[each]) for each in only_in or sorted(known)}
-    found = {cohort: own for cohort, own in found.items() if own.ids}
+    found = {}
+    for cohort in only_in or sorted(known):
+        find = partial(identify, known=known[cohort], lists=tables[cohort], rows=in_sheet[cohort])
+        if (own := with_further_samples(name, find, owners[cohort], known[cohort])).ids:
+            found[cohort] = own
     if not found:
         return None
     patient = Patient(frozenset([name]))
