@@ -207,7 +207,8 @@ def test_an_sdrf_has_several_rows_for_a_patient(code):
     assert list(code(sheet, LABEL).patients["label"]) == [False, True]
     message = refusal(code, sheet.replace("\ti\t", "\tII\t"), LABEL)
     assert "lines 2, 3, column 'stage': The rows of one sample disagree, for 'a'" in message
-    assert "share a Source Name ('a')" in code(sheet.replace("a\ti", "a2\ti"), LABEL).notes[0]
+    two_samples = sheet.replace("a\ti", "a2\ti") + "c\tc\tI\ts4\nd\td\tII\ts5\n"
+    assert "Source Name" in code(two_samples, LABEL).undeclared
 
 
 def test_new_patients_need_only_their_covariates(tmp_path):

@@ -142,7 +142,11 @@ def test_a_validator_that_shares_no_feature(tmp_path):
     files = {"sheet.csv": SHEET.to_csv(), "matrix.csv": VALUES.to_csv()}
     write_cohort(tmp_path, MATRIX + clinical(RELAPSE) + "train: {two_stage: }", files)
     for renamed, expected in (("g{}".format, "shares no feature with its training cohort 'trial'"), (str, "")):
-        files["matrix.csv"] = VALUES.rename(renamed).to_csv()
+        others = "new-{}".format
+        files = {
+            "sheet.csv": SHEET.rename(others).to_csv(),
+            "matrix.csv": VALUES.rename(renamed).add_prefix("new-").to_csv(),
+        }
         write_cohort(tmp_path, MATRIX + clinical(RELAPSE) + "validates: trial", files, name="second")
         assert (expected in told(tmp_path, "second")) if expected else told(tmp_path, "second") == ""
 

@@ -172,8 +172,8 @@ def test_a_validator_may_not_have_another_sample_of_a_training_patient(tmp_path)
     for name, vial, role in (("trial", "A", "train: {prognosis: {}}"), ("second", "B", "validates: trial")):
         files = {"sheet.csv": sheet, "matrix.csv": matrix(f"TCGA-AA-0001-01{vial}")}
         write_cohort(tmp_path, MATRIX + clinical(TCGA, SURVIVAL) + role, files, name)
-    (problem,) = check_cohort(load_study(tmp_path), "second", analyses=False).problems
-    assert "also has 1 of these patients: 'TCGA-AA-0001'" in problem.cause
+    (problem,) = check_cohort(load_study(tmp_path), "second").problems
+    assert "also has 1 of these patients, to judge by their barcodes: 'TCGA-AA-0001'" in problem.cause
 
 
 def coded(folder, rows, *keys, extra="", header="id,status,death,seen"):

@@ -71,7 +71,8 @@ def test_factor_follows_rows_that_come_and_go(position):
 def test_one_fit_alone_is_optimal():
     X, _, event = patients()
     time, weights, values = np.arange(40)[::-1], np.full(40, 1 / 40), np.zeros(3)
-    chosen, outcome, terms = np.array([11, 2, 5]), (np.arange(41), event, False), np.empty((likelihood.N_TERMS, 40))
+    chosen, terms = np.array([11, 2, 5]), np.empty((likelihood.N_TERMS, 40))
+    outcome = (np.arange(41), event, np.arange(40) == 0, False)
     steps, _ = newton_kernels.minimise(X.T, chosen, values, np.full(3, 1e-3), weights, outcome, 1e-9, terms)
     assert steps > 0
     score = score_and_hessian(X[:, chosen], time, event, values, weights, False)[0]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
+from oncostrata.resources.model_log import AnalysisVerdict, LogEntry, upgraded
 from oncostrata.resources.standing import Standing, external_evidence, without_samples
 
 POSITIVE, NEGATIVE = AnalysisVerdict(positive=True, p=0.01), AnalysisVerdict(positive=False, p=0.3)
@@ -82,4 +82,4 @@ def test_an_earlier_releases_verdict_meets_todays_rule(one_sided_p, decision):
     old = LogEntry(
         kind="verdict", version="v", cohort="a", verdicts={"any": AnalysisVerdict(positive=True, p=one_sided_p)}
     )
-    assert standing(POSITIVE, old).validation == decision
+    assert standing(POSITIVE, *upgraded([old])).validation == decision

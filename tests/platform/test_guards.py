@@ -101,7 +101,8 @@ def test_arm_confounded_with_batch_is_caught(matrices):
         cohort["clinical"]["batch"] = "Arm"
     update(study)
     assert not check(study, "validation_reports", "second", "no_batch_confounding").passed
-    assert "batch effect could pass for a biomarker" in report(study, "second")
+    assert "the features cannot be told from the batch" in report(study, "second")
+    assert "Treatment benefit: not tested" in report(study, "second")
 
 
 @pytest.mark.parametrize("how", ["absent", "empty"])
