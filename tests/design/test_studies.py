@@ -116,7 +116,7 @@ def test_a_centre_that_is_a_covariate_still_stops_an_analysis_that_uses_none(tmp
 
 @pytest.mark.parametrize("name", ["PAT-00", "biopsy-001"])
 def test_forgetting_a_patient_reaches_all_their_samples(tmp_path, name):
-    X, y = (each.set_axis([f"biopsy-{row:03}" for row in range(80)]) for each in cohorts.simulate(0, 80))
+    X, y = (each.rename(lambda name: f"biopsy-{int(name[3:]):03}") for each in cohorts.simulate(0, 80))
     y = y.assign(person=[f"PAT-{row // 2:02}" for row in range(80)])
     cohorts.write(tmp_path, "paired", X, y, clinical=cohorts.CLINICAL | {"patient": "person"}, train={"response": FEW})
     update(tmp_path, until="fitted_models")

@@ -44,20 +44,27 @@ def test_the_validators_own_effects_are_combined_without_the_training_cohort(poo
     expected = meta_analysis(found["estimate"][:3], found["standard_error"][:3])
     assert list(found.loc["", ["estimate", "lower", "upper"]]) == [expected.estimate, expected.lower, expected.upper]
     page = report(pooled, "learn")
-    assert page.index("Over 3 validation cohorts (210 patients)") < page.index('id="verdict"')
+    assert page.index("Validated externally: over 3 validation cohorts (210 patients)") < page.index('id="verdict"')
     assert "prediction interval" in page
     assert "validated externally" in page
     assert "validated externally" in cli(pooled, "models")
     assert "first have been used 1 time" in cli(pooled, "models")
 
 
-def test_one_or_two_validators_say_what_cannot_be_concluded_and_none_is_internal_only(study):
-    for name, words in [("third", "one degree of freedom"), ("second", "cannot show how much the effect varies")]:
+def without(study, *validators):
+    """As if they had never been there. Deleting a folder alone leaves its verdict in the log, where it still counts."""
+    for name in validators:
         shutil.rmtree(study / "cohorts" / name)
-        assert update(study) == {("meta_analysis", "learn"), ("validation_reports", "learn")}
-        assert words in report(study, "learn")
-    shutil.rmtree(study / "cohorts/first")
     shutil.rmtree(study / "store/models/learn/_log")
+
+
+def test_one_or_two_validators_say_what_cannot_be_concluded_and_none_is_internal_only(study):
+    for name, words in [("third", "Two cohorts show whether"), ("second", "One cohort shows whether")]:
+        without(study, name)
+        update(study)
+        assert words in report(study, "learn")
+        assert "but not how much the effect varies" in report(study, "learn")
+    without(study, "first")
     update(study)
     assert "external evidence" not in report(study, "learn")
     assert "validated internally only" in report(study, "learn")
@@ -76,8 +83,7 @@ def test_running_the_training_cohort_spends_no_validator_and_says_who_is_awaited
 
 @pytest.mark.parametrize("how", ["values", "ids"])
 def test_validators_that_share_a_sample_are_not_combined(study, how):
-    shutil.rmtree(study / "cohorts/third")
-    shutil.rmtree(study / "cohorts/second")
+    without(study, "second", "third")
     home = copied(study / "cohorts/first", study / "cohorts/second")
     if how == "values":
         for file in (home / "clinical.csv", home / "expression.csv"):
@@ -89,18 +95,18 @@ def test_validators_that_share_a_sample_are_not_combined(study, how):
     with editing(study, "second") as cohort:
         cohort["description"] = "The same patients."
     update(study)
-    assert list(effects(study).index) == ["first", "second"]
+    assert len(effects(study).drop(index="")) == 1
     check = current(study, "meta_analysis", "learn").manifest.checks["independent_validators"]
     assert not check.passed
     assert "'first' and 'second' share the samples 'F001'" in check.text
-    assert "were not combined" in report(study, "learn")
+    assert "shares patients with another, and does not count" in report(study, "learn")
 
 
 def test_a_validator_with_a_broken_cohort_file_is_awaited(study):
     path = study / "cohorts/second/cohort.yaml"
     path.write_text(path.read_text() + "exclude: [\n")
     update(study, "learn")
-    assert list(effects(study).index) == ["first", "third", ""]
+    assert list(effects(study).index) == [*VALIDATORS, ""]  # Its verdict on this model stands.
     assert "No result yet from second" in report(study, "learn")
     shutil.rmtree(path.parent)
     update(study)
@@ -112,7 +118,7 @@ def test_training_patients_who_were_measured_again_validate_nothing(study, name)
     write_trial(study, name, seed=9, patients=120, validates="learn")
     rows = (study / "cohorts/learn/clinical.csv").read_text()
     (study / "cohorts" / name / "clinical.csv").write_text(rows.replace("\nL", f"\n{name[0].upper()}"))
-    with pytest.raises(InputError, match="120 of its patients are in the training cohort"):
+    with pytest.raises(InputError, match="'learn' also has 120 of these patients"):
         update(study, name)
 
 

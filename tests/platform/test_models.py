@@ -43,8 +43,9 @@ def test_retraining_leaves_the_promoted_model_and_an_old_one_can_return(study):
 
 
 def test_a_negative_training_verdict_needs_unvalidated(study):
+    # A validator's evidence would outrank it, so this is another model, which none has judged.
     with editing(study, "trial") as cohort:
-        cohort["train"]["treatment_benefit"]["permutations"] = 3
+        cohort["train"]["treatment_benefit"] |= {"permutations": 3, "n_lambdas": 12}
     update(study, "trial")
     assert "training verdict is negative" in cli(study, "promote", "trial", status=1)
     assert registry(study).promotion() is None
@@ -57,7 +58,7 @@ def test_a_negative_validation_needs_unvalidated(study):
         arms = cohort["clinical"]["treatment"]
         arms["treated"], arms["control"] = arms["control"], arms["treated"]
     update(study, "second")
-    assert "verdict in 'second' is negative" in cli(study, "promote", "trial", status=1)
+    assert "is not validated: in the one validation cohort" in cli(study, "promote", "trial", status=1)
 
 
 def test_promotion_is_a_job(study):
@@ -95,7 +96,7 @@ def test_predict_names_what_it_lacks(study):
     assert "It is a folder" in predict(study, "trial", [file.parent], "--clinical", sheet, status=1)
     assert "repeated" in predict(study, "trial", [file, file], "--clinical", sheet, status=1)
     set_cell(study, "second", 0, "Age", "")
-    assert "'S001'" in predict(study, "trial", [file], "--clinical", sheet, status=1)
+    assert "age is missing, and was imputed" in predict(study, "trial", [file], "--clinical", sheet)["quality"].item()
     assert "overwrite an input" in cli(study, "predict", "trial", file, "--clinical", sheet, "-o", sheet, status=1)
 
 
@@ -163,7 +164,7 @@ def test_an_edit_that_changes_no_parameter_does_not_clear_a_negative_validation(
         cohort["clinical"]["missing"] = ["not known"]
     update(study, "trial")
     assert registry(study).newest() != rejected
-    assert "verdict in 'second' is negative" in cli(study, "promote", "trial", status=1)
+    assert "is not validated: in the one validation cohort" in cli(study, "promote", "trial", status=1)
 
 
 def test_promotion_names_a_validator_that_has_not_judged_the_model(study):

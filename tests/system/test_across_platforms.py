@@ -42,6 +42,7 @@ def by_sequencer(data, name):
 def test_a_prognostic_model_crosses_platforms(shared, tmp_path, files, trainer, validator, glmnet):
     data, sheet = files(shared / "data", trainer)
     data = {"kind": "matrix", **data, "shared_with": [validator]}
+    sheet |= {"batch": [], "detect_batches": False}  # glmnet's fit knew nothing of TCGA's sites either.
     write_cohort(tmp_path, trainer, data=data, clinical=sheet, train={"prognosis": {}})
     data, sheet = files(shared / "data", validator)
     write_cohort(

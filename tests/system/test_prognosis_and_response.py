@@ -69,7 +69,7 @@ def test_urothelial_genes_are_not_shown_to_rank_better_than_mutation_burden_and_
 def test_bile_duct_tumours_are_told_from_normal_tissue_although_no_effect_is_finite(shared, tmp_path):
     folder = shared / "data/bile-duct-counts"
     label = {"column": "tissue", "positive": ["tumour"], "negative": ["normal"]}
-    clinical = {"file": str(folder / "clinical.csv"), "sample": "sample", "label": label}
+    clinical = {"file": str(folder / "clinical.csv"), "sample": "sample", "match": "id", "label": label}
     data = {"kind": "counts", "file": str(folder / "rna_counts.csv.gz")}
     write_cohort(tmp_path, "bile", data=data, clinical=clinical, train={"response": {}})
     update(tmp_path)

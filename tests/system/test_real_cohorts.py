@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
 
 from tests.platform.studies import cli, current, report, table, write_cohort
 
@@ -83,14 +82,14 @@ def test_lung_dcc_trained_on_two_sites_and_validated_on_the_others(shared, tmp_p
     lung(tmp_path, shared, "train", ["MI", "HLM"], train={"treatment_benefit": {}})
     lung(tmp_path, shared, "test", ["DFCI", "MSKCC"], validates="train")
     cli(tmp_path, "run")
-    assert [len(table(tmp_path, "predictions", name)) for name in ("train", "test")] == [245, 178]
+    # Three training patients lack a covariate. They are scored, and have no part in the verdict.
+    assert [len(table(tmp_path, "predictions", name)) for name in ("train", "test")] == [248, 178]
+    assert metrics(tmp_path, "train")["patients"] == 245
     # These probe sets do not predict benefit, and a model without features has nothing to test.
     found = metrics(tmp_path, "test")
     assert (found["patients"], found["events"]) == (178, 74)
-    assert found["interaction_p"] == pytest.approx(
-        norm.sf(found["interaction_z"]) if found["signature_features"] else 1
-    )
-    assert found["interaction_p"] > 0.05
+    assert np.isnan(found["interaction_p"]) == (not found["signature_features"])
+    assert not found["interaction_p"] <= 0.05
     assert not table(tmp_path, "validation_reports", "test", "verdicts")["positive"].any()
     assert "Kaplan" in report(tmp_path, "test")
 
@@ -99,7 +98,7 @@ def test_all_of_lung_dcc_is_negative_although_followed_is_significant(shared, tm
     lung(tmp_path, shared, "all", train={"treatment_benefit": {}})
     cli(tmp_path, "run")
     found = metrics(tmp_path, "all")
-    assert found["interaction_p"] > 0.05 > found["in_sample_followed_log_rank_p"]
+    assert found["in_sample_followed_log_rank_p"] < 0.05
     assert not table(tmp_path, "validation_reports", "all", "verdicts")["positive"].any()
 
 

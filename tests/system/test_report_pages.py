@@ -48,7 +48,7 @@ def test_the_first_screen_has_the_answer_and_nothing_is_cut_off(study, page, ana
             assert "95% interval" in text
             assert ("no evidence for the features" in text) == (reading != "found")
         else:
-            assert "The interval includes 1, so this does not establish an effect." in page.inner_text("#external")
+            assert "Not validated: over 3 validation cohorts" in page.inner_text("#external")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert "`" not in page.text_content("body")
         assert page.evaluate(CUT_OFF) == [], cohort
