@@ -5,6 +5,7 @@ import pandas as pd
 from oncostrata.assets.engine.declaration import SHEET, Result
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.admission import require_admitted
+from oncostrata.assets.shared.pools import pooled_patients
 from oncostrata.assets.shared.preflight import with_every_problem
 from oncostrata.assets.shared.sheet_archive import without_other_worksheets
 from oncostrata.clinical.coding import code_clinical
@@ -14,6 +15,8 @@ from oncostrata.study.gdc_files import follow_up_name
 
 
 def clinical_table(step: Step) -> Result:
+    if step.cohort.spec.pools:
+        return pooled_patients(step)
     spec = step.cohort.spec.clinical
     assert spec is not None
     require_admitted(step.store, step.cohort)

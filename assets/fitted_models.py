@@ -19,11 +19,14 @@ from oncostrata.assets.graph import TRAINING_STEPS
 from oncostrata.assets.normalization_reference import reference_names
 from oncostrata.assets.shared import analysis_inputs as inputs
 from oncostrata.assets.shared.given_signatures import with_signature
+from oncostrata.assets.shared.layers import layer_views
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET, write_rows
+from oncostrata.model.pipeline import table_prefix
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.resources.records import InputVersion
 from oncostrata.resources.registry import LAYOUT, ModelRecord, Registry
 from oncostrata.study import plugins
+from oncostrata.study.settings.layers import home_of
 
 
 def fitted_models(step: Step) -> Result:
@@ -44,7 +47,8 @@ def fitted_models(step: Step) -> Result:
         result.tables |= inputs.main_first(name, tables)
         result.metadata[f"{name}: features in the model"] = len(analysis(name).features(locked[name]))
         result.plot = result.plot or inputs.main_figure(name, "fitted_models", upstream, tables)
-    files |= _archived_sheet(step, used)
+    if not step.cohort.spec.pools:
+        files |= _archived_sheet(step, used)
     record = ModelRecord(
         cohort=step.cohort.name,
         version=_version(step, locked, before),
@@ -84,15 +88,18 @@ def model_version(locked: dict[str, Locked], settings: dict[str, Any], inputs: l
 
 
 def _contents(inputs: list[InputVersion]) -> dict[str, dict[str, str | None]]:
-    return {read.asset: read.tables for read in inputs if read.tables}
+    """By asset, and by layer. A cohort's own name is left out, so that renaming it makes no new version."""
+    return {read.asset + read.cohort.removeprefix(home_of(read.cohort)): read.tables for read in inputs if read.tables}
 
 
 def _model_files(step: Step) -> dict[str, Path]:
     """Everything else that scoring a raw file needs, and the files that a person would want to see again."""
-    reference, matrix = step.input("normalization_reference"), step.input("normalized_matrix")
-    tables = [(reference, name) for name in reference_names(reference.partition.manifest.tables)]
-    tables += [(matrix, "profile"), (matrix, "limits")]
-    files = {f"reference/{name}.parquet": stored.parts(name)[0].verified() for stored, name in tables}
+    files: dict[str, Path] = {}
+    for prefix, view in {"": step, **{table_prefix(name): own for name, own in layer_views(step).items()}}.items():
+        reference, matrix = view.input("normalization_reference"), view.input("normalized_matrix")
+        tables = [(reference, name) for name in reference_names(reference.partition.manifest.tables)]
+        tables += [(matrix, "profile"), (matrix, "limits")]
+        files |= {f"reference/{prefix}{name}.parquet": stored.parts(name)[0].verified() for stored, name in tables}
     spec = step.cohort.spec
     # Copied now, since it may be edited during the fit.
     files["archive/cohort.yaml"] = shutil.copyfile(step.cohort.path, step.scratch / "cohort.yaml")

@@ -1,6 +1,6 @@
 """The asset graph: what each asset reads, the settings that it records, and where it applies.
 
-Each asset stands after those that it reads, and is computed by the function and module of its name.
+Each asset stands after those of its own cohort that it reads, and is computed by the function and module of its name.
 """
 
 from collections.abc import Iterator
@@ -11,12 +11,16 @@ from oncostrata.assets.engine import exemptions, fingerprints
 from oncostrata.assets.engine.declaration import (
     Asset,
     Cohorts,
+    all_of,
     deferred,
+    layers,
+    members,
     own,
     own_and_joint,
     own_and_training,
     shared_with,
     training,
+    training_members,
     validators,
 )
 from oncostrata.assets.engine.fingerprints import analysis_settings
@@ -26,6 +30,8 @@ from oncostrata.study.specs import Revision
 _PATIENT_DATA: dict[str, Cohorts] = dict.fromkeys(
     ("clinical_table", "sample_list", "raw_intensities", "normalized_matrix"), own
 )
+_OF_MEMBERS: dict[str, Cohorts] = dict.fromkeys(_PATIENT_DATA, members)
+_WITH_LAYERS = all_of(own, layers)
 
 OWN_STEPS = {step.name: spec.name for spec in plugins.ANALYSES.values() for step in spec.steps}
 """The assets that belong to one analysis, and its name."""
@@ -67,6 +73,7 @@ _GRAPH = (
         "clinical_table",
         "Each patient's coded outcomes and covariates, and the rows that were left out, with the reason.",
         group="inputs",
+        reads=_OF_MEMBERS,
         settings=fingerprints.clinical_settings,
         exempt=exemptions.has_sheet,
         revisions=(
@@ -85,6 +92,7 @@ _GRAPH = (
         "Each sample's file and dye, after subsets and exclusions. It holds no outcome, so correcting one leaves the "
         "preprocessing alone.",
         group="inputs",
+        reads=_OF_MEMBERS,
         settings=fingerprints.listing_settings,
         preview=deferred("oncostrata.assets.sample_list:sample_tables"),
         revisions=(
@@ -101,7 +109,7 @@ _GRAPH = (
         "raw_intensities",
         "The listed samples' values as read, with each file's hash and header facts.",
         group="inputs",
-        reads={"sample_list": own},
+        reads={"sample_list": own, "raw_intensities": members, "normalized_matrix": members},
         settings=fingerprints.reading_settings,
     ),
     _declare(
@@ -129,7 +137,12 @@ _GRAPH = (
         "normalized_matrix",
         "Log2 values, a row for each feature and a column for each sample, with each sample's quality metrics.",
         group="preprocessing",
-        reads={"raw_intensities": own, "normalization_reference": own_and_training, "measured_features": shared_with},
+        reads={
+            "raw_intensities": own,
+            "normalization_reference": own_and_training,
+            "measured_features": shared_with,
+            "normalized_matrix": layers,
+        },
         settings=fingerprints.matrix_settings,
         checks={
             "array_quality": "No array stands out in intensities, RLE, NUSE, flags, spread or distance from the rest.",
@@ -162,7 +175,11 @@ _GRAPH = (
         "fitted_models",
         "The coefficients of each analysis. Training also locks a version of the model in the registry.",
         group="training",
-        reads=_PATIENT_DATA | dict.fromkeys(("normalization_reference", *TRAINING_STEPS[:-1]), own),
+        reads={
+            **_PATIENT_DATA,
+            **dict.fromkeys(("normalization_reference", "normalized_matrix"), _WITH_LAYERS),
+            **dict.fromkeys(TRAINING_STEPS[:-1], own),
+        },
         settings=fingerprints.model_settings,
         revisions=(_for_real_cohorts("fitted_models"),),
         exempt=exemptions.trains(),
@@ -173,7 +190,7 @@ _GRAPH = (
         "Every step that sees the outcome is refitted in every fold.",
         group="validation",
         reads=_PATIENT_DATA | {"filtered_features": own},
-        settings=analysis_settings(permutations=True),
+        settings=fingerprints.held_out_settings,
         revisions=(_for_real_cohorts("cross_validation"),),
         exempt=exemptions.trains(),
     ),
@@ -181,7 +198,8 @@ _GRAPH = (
         "predictions",
         "Each patient's score, and what follows from it, by the training cohort's newest model.",
         group="validation",
-        reads=dict.fromkeys(_PATIENT_DATA, own_and_training) | {"fitted_models": training},
+        reads=dict.fromkeys(_PATIENT_DATA, all_of(own_and_training, layers, training_members))
+        | {"fitted_models": training},
         settings=fingerprints.scoring_settings,
         exempt=exemptions.has_model,
         checks={
@@ -221,7 +239,7 @@ _GRAPH = (
         "The verdict, the metrics and curves behind it, and one self-contained HTML report.",
         group="validation",
         reads={
-            **_PATIENT_DATA,
+            **dict.fromkeys(_PATIENT_DATA, _WITH_LAYERS),
             **dict.fromkeys(TRAINING_STEPS, training),
             "cross_validation": own,
             "predictions": own,
@@ -229,6 +247,7 @@ _GRAPH = (
         },
         reads_if_filled=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
         settings=fingerprints.report_settings,
+        exempt=exemptions.is_no_layer,
         checks={"no_batch_confounding": "The outcome does not lie mostly between batches, where it is no evidence."},
         checks_exempt=exemptions.has_sheet,
         revisions=(
@@ -242,6 +261,14 @@ _GRAPH = (
     ),
 )
 ASSETS = {asset.name: asset for asset in _GRAPH}
+
+
+def parents(asset: Asset) -> list[str]:
+    """The assets that it reads of its own cohort, or of its training cohort and validators.
+
+    What it reads of a layer or a pool's member may be any asset, itself too, and would make a circle of the graph.
+    """
+    return [name for name, cohorts in asset.reads.items() if cohorts not in (members, layers)]
 
 
 def find_asset(name: str) -> Asset:

@@ -9,8 +9,8 @@ from oncostrata._support.errors import listed
 from oncostrata.assets.engine.declaration import EXTERNAL, Result, not_tested, outcome, validators
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.predictions import newest_model
-from oncostrata.assets.shared.analysis_inputs import roster_of
 from oncostrata.assets.shared.judging import judge
+from oncostrata.assets.shared.rosters import roster_of
 from oncostrata.assets.shared.verdict_log import record_verdicts, standing_of
 from oncostrata.evaluation.pooling import effects_table, evidence_table
 from oncostrata.reports.external import evidence_plot

@@ -9,6 +9,8 @@ from oncostrata.assets.engine.fingerprints import reference_cohort
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.normalization_reference import reference_names, summary_prefix
 from oncostrata.assets.shared.gene_matrix import SHARING, choice_in_force, shared_rows
+from oncostrata.assets.shared.layers import join_layers
+from oncostrata.assets.shared.rosters import file_hashes
 from oncostrata.formats.tables.parquet import matrix_table
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.methods import quality
@@ -18,26 +20,33 @@ from oncostrata.reports.quality_plots import quality_figure
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.study.folder import Cohort
 
+_FIRST_IS_USED = "An analysis uses the first of each; to choose, list the others under `exclude`"
+
 
 def normalized_matrix(step: Step) -> Result:
-    normalized, gene_tables = _normalized(step), choice_in_force(step)
+    normalized, gene_tables, data = _normalized(step), choice_in_force(step), step.cohort.spec.data
     normalized = in_genes(normalized, gene_tables)
-    matrix = normalized.matrix
-    profile = quality.fit_profile(matrix)
-    if step.cohort.spec.data.sheet:
-        return _of_markers(normalized, profile)
-    metrics = normalized.metrics.assign(distance=quality.distances(matrix, profile).to_numpy())
-    limits = quality.fit_limits(metrics)
-    unit = step.cohort.spec.data.assay.unit
-    flags = quality.flag_arrays(metrics, limits, unit=unit)
-    duplicates = quality.find_duplicates(matrix, hashes=file_hashes(step, step.cohort))
-    tables = {"quality": metrics, "flags": flags, "duplicates": duplicates, "profile": profile, "limits": limits}
-    if step.cohort.spec.data.shared_with:
+    matrix, profile = normalized.matrix, quality.fit_profile(normalized.matrix)
+    result = _judged(step, normalized, profile) if data.tells_samples_apart else _unjudged(normalized, profile)
+    if data.shared_with and not data.sheet:
         # Last, so that the samples' quality is judged on all that was measured.
         matrix, gene_tables[SHARING] = shared_rows(step, matrix, gene_tables.get(GENE_CHOICE))
+    result.tables = {"matrix": matrix_table(matrix), **normalized.tables, **result.tables, **gene_tables}
+    result.metadata = {"features": len(matrix), "samples": matrix.shape[1], **result.metadata}
+    if step.cohort.spec.layers:
+        join_layers(step, matrix, profile, result)
+    return result
+
+
+def _judged(step: Step, normalized: Normalized, profile: pd.DataFrame) -> Result:
+    matrix, unit = normalized.matrix, step.cohort.spec.data.assay.unit
+    metrics = normalized.metrics.assign(distance=quality.distances(matrix, profile).to_numpy())
+    limits = quality.fit_limits(metrics)
+    flags = quality.flag_arrays(metrics, limits, unit=unit)
+    duplicates = quality.find_duplicates(matrix, hashes=file_hashes(step, step.cohort))
     return Result(
-        {"matrix": matrix_table(matrix), **normalized.tables, **tables, **gene_tables},
-        metadata={"features": len(matrix), "samples": matrix.shape[1], "flagged arrays": flags["sample"].nunique()},
+        {"quality": metrics, "flags": flags, "duplicates": duplicates, "profile": profile, "limits": limits},
+        metadata={"flagged arrays": flags["sample"].nunique()},
         checks={
             "array_quality": _quality(flags, limits, unit),
             "distinct_samples": _distinct(duplicates, step.cohort, matrix.shape[1]),
@@ -46,23 +55,12 @@ def normalized_matrix(step: Step) -> Result:
     )
 
 
-def _of_markers(normalized: Normalized, profile: pd.DataFrame) -> Result:
-    """Two patients often have the same few markers, and one with a rare marker is no fault: nobody is flagged."""
+def _unjudged(normalized: Normalized, profile: pd.DataFrame) -> Result:
+    """Two patients often have the same few markers or calls, and a rare one is no fault: nobody is flagged."""
     matrix, metrics = normalized.matrix, normalized.metrics
     limits = quality.fit_limits(metrics)
     empty = {"flags": quality.flag_arrays(metrics, limits), "duplicates": quality.find_duplicates(matrix.iloc[:0])}
-    tables = {"quality": metrics, **empty, "profile": profile, "limits": limits}
-    return Result(
-        {"matrix": matrix_table(matrix), **tables}, metadata={"features": len(matrix), "samples": len(metrics)}
-    )
-
-
-def file_hashes(step: Step, cohort: Cohort) -> dict[str, str] | None:
-    """By sample; the samples of a table have no file of their own."""
-    if cohort.spec.data.file or cohort.spec.data.sheet:
-        return None
-    files = step.input("raw_intensities", cohort.name).table("files")
-    return dict(zip(files["sample"], files["sha256"], strict=True))
+    return Result({"quality": metrics, **empty, "profile": profile, "limits": limits})
 
 
 def _normalized(step: Step) -> Normalized:
@@ -97,8 +95,6 @@ def _distinct(duplicates: pd.DataFrame, cohort: Cohort, samples: int) -> CheckOu
         expected |= any({first, second} <= group for group in declared)
         (replicates if expected else copies).append(f"{first} and {second}" + ("" if expected else f" ({evidence})"))
     also = f"Technical replicates: {listed(replicates, 20)}." if replicates else ""
-    twice = (
-        f"The same sample is here twice: {listed(copies, 20)}. An analysis uses the first of each; to choose, list the "
-        f"others under `exclude`. {also}"
-    )
+    used = "One may be mislabelled: check this layer's ids" if cohort.layer else _FIRST_IS_USED
+    twice = f"The same sample is here twice: {listed(copies, 20)}. {used}. {also}"
     return outcome(twice.strip() if copies else None, also or "No sample was found to be here twice.")

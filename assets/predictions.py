@@ -1,5 +1,6 @@
 """A cohort scored by the newest model, with the guards of a validation."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -7,21 +8,25 @@ import pandas as pd
 from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import coverage, scoring
 from oncostrata.analyses.base import scorer
+from oncostrata.analyses.scoring import FEWEST_TO_ALIGN
 from oncostrata.assays.base import MARKER_RANGES, assay
 from oncostrata.assets.engine.declaration import Result, not_tested, outcome
 from oncostrata.assets.engine.step import Step
-from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays, roster_of
+from oncostrata.assets.shared.analysis_inputs import covariates, main_figure, patients_with_arrays
+from oncostrata.assets.shared.layers import lacking_layers, layer_views
 from oncostrata.assets.shared.preflight import require_sound_cohort
+from oncostrata.assets.shared.rosters import roster_of
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
 from oncostrata.methods.quality import feature_shift, shift_warning
-from oncostrata.model.comparable import features_off_scale, numbers_off_scale
+from oncostrata.model.comparable import numbers_off_scale
 from oncostrata.model.locked import LockedModel, Scores
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import Model, Registry
+from oncostrata.samples.layer_rows import joined_measured, layer_of_rows
 from oncostrata.samples.overlap import seen_in_training
+from oncostrata.study.settings.layers import FIRST_LAYER
 
-FEWEST_TO_ALIGN = 10
 _NO_FEATURES = "The model has no features."
 
 
@@ -52,18 +57,23 @@ def newest_model(step: Step) -> Model:
 def _validator_scores(
     step: Step, model: LockedModel, matrix: pd.DataFrame, patients: pd.DataFrame, result: Result
 ) -> Scores:
-    spec, measured = step.cohort.spec.data, _measured(step)
+    spec, layers, lacking = step.cohort.spec.data, layer_views(step), lacking_layers(step)
+    measured = joined_measured(
+        matrix, _measured(step), {name: _measured(view) for name, view in layers.items()}, lacking
+    )
     matrix, measured = model.in_training_ids(matrix, measured)
     with step.blocking("independent_of_training"):
-        ours, theirs = (roster_of(step, cohort, hashed=True) for cohort in (step.cohort, step.training))
-        Problems(seen_in_training(ours, theirs)).raise_if_any()
+        ours = roster_of(step, hashed=True)
+        for name in step.training.spec.pools or [step.training.name]:
+            Problems(seen_in_training(ours, roster_of(step, step.study.cohort(name), hashed=True))).raise_if_any()
     with step.blocking("model_features_present"):
         matrix = model.measured_rows(matrix[list(patients["sample"])], measured, spec)
     profile = step.trained("normalized_matrix").table("profile")
     with step.blocking("no_shift_from_training"):
-        if spec.align != "none":
-            result.tables["offsets"] = _alignment(step, matrix, measured, profile)
-            matrix = scoring.aligned(matrix, result.tables["offsets"])
+        if offsets := list(_alignments(step, matrix, measured, profile)):
+            result.tables["offsets"] = joined = pd.concat(offsets, ignore_index=True)
+            matrix = scoring.aligned(matrix, joined)
+        matrix = model.at_training_means(matrix, lacking)
         compared = _require_training_scale(step, model, matrix, measured, patients)
     require_sound_cohort(step)
     scores = model.score_matrix(
@@ -90,6 +100,17 @@ def _validator_scores(
     return scores
 
 
+def _alignments(
+    step: Step, matrix: pd.DataFrame, measured: pd.DataFrame | None, profile: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """For each layer that asks for one, from the samples that have it."""
+    names, lacking = layer_of_rows(matrix.index, step.cohort.spec.layers), lacking_layers(step)
+    for name, view in {FIRST_LAYER: step, **layer_views(step)}.items():
+        if view.cohort.spec.data.align != "none":
+            without = lacking["sample"][lacking["layer"] == name]
+            yield _alignment(view, matrix.loc[names == name, ~matrix.columns.isin(without)], measured, profile)
+
+
 def _alignment(step: Step, matrix: pd.DataFrame, measured: pd.DataFrame | None, profile: pd.DataFrame) -> pd.DataFrame:
     align = step.cohort.spec.data.align
     if matrix.shape[1] < FEWEST_TO_ALIGN:
@@ -97,7 +118,7 @@ def _alignment(step: Step, matrix: pd.DataFrame, measured: pd.DataFrame | None, 
             f"`align: {align}` needs at least {FEWEST_TO_ALIGN} patients, and the cohort has {matrix.shape[1]}",
             "The means of so few would erase what sets them apart, and give their values away: add patients",
             file=step.cohort.path,
-            place="data.align",
+            place=f"{step.cohort.section}.align",
         )
     values = scoring.without_imputed(matrix, measured, FEWEST_TO_ALIGN) if align == "scale" else matrix
     return scoring.alignment(values.mean(axis=1), values.std(axis=1) if align == "scale" else None, profile)
@@ -109,7 +130,7 @@ def _require_training_scale(
     """Returns the covariates that were compared."""
     ranges, marker_ranges = map(model.training.reference.get, (COVARIATE_RANGES, MARKER_RANGES))
     found = numbers_off_scale(patients, ranges)
-    found += features_off_scale(model.analyses, matrix, measured, model.profile, marker_ranges)
+    found += model.off_scale(matrix, measured, marker_ranges)
     Problems(replace(problem, file=step.cohort.path) for problem in found.in_a_validator()).raise_if_any()
     return [] if ranges is None else list(ranges["covariate"])
 

@@ -7,10 +7,13 @@ import pandas as pd
 from oncostrata.assays.base import Request, assay
 from oncostrata.assets.engine.declaration import Result
 from oncostrata.assets.engine.step import Step
+from oncostrata.assets.shared.pools import pooled_values
 from oncostrata.assets.shared.preflight import require_sound_cohort
 
 
 def raw_intensities(step: Step) -> Result:
+    if step.cohort.spec.pools:
+        return pooled_values(step)
     spec, samples = step.cohort.spec.data, step.input("sample_list").table("samples")
     with ThreadPoolExecutor(1) as beside:  # parsing the layout and the headers uses one core
         hashing = beside.submit(step.source_files, list(samples["file"].unique()))

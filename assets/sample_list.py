@@ -9,6 +9,7 @@ from oncostrata.assets.engine.declaration import Result
 from oncostrata.assets.engine.fingerprints import FILE_LIST
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.admission import require_admitted
+from oncostrata.assets.shared.pools import pooled_samples
 from oncostrata.assets.shared.preflight import with_every_problem
 from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.samples.listing import list_samples
@@ -16,7 +17,8 @@ from oncostrata.study.folder import Cohort
 
 
 def sample_list(step: Step) -> Result:
-    spec = step.cohort.spec
+    if (spec := step.cohort.spec).pools:
+        return pooled_samples(step)
     require_admitted(step.store, step.cohort)
     with with_every_problem(step):
         step.source_files([name for name in (*spec.sheet_files, spec.data.file) if name])

@@ -1,6 +1,7 @@
 """Counts positive verdicts where only the cohort's structure links the features with the outcome."""
 
 import argparse
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,11 +12,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.refitting import refitted_probability
+from benchmarks.simulated.parts import beside_noise, null_pool
 from benchmarks.simulated.structures import Structure, StructuredCohort, structured_cohort
 from benchmarks.studies import ALPHA, DATA
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.analysis_set import Candidates, analysis_set
 from oncostrata.analyses.base import CohortData, Locked, analysis
+from oncostrata.analyses.layers import Layer
+from oncostrata.analyses.regression.alternatives.scores import alternative_scores
+from oncostrata.analyses.regression.alternatives.tables import holm
+from oncostrata.analyses.regression.training import Training
 from oncostrata.analyses.two_stage.held_out import training_of
 from oncostrata.analyses.two_stage.resampling import accuracy_test
 from oncostrata.evaluation.evidence import ExternalEvidence, Validation
@@ -32,6 +38,7 @@ ANALYSES: dict[str, tuple[str, dict[str, Any]]] = {
     "benefit, lasso": ("treatment_benefit", _LASSO),
     "two-stage": ("two_stage", {"folds": 3, "permutations": 19}),
 }
+RISKS = ("prognosis", "response")
 NULLS: tuple[Structure, ...] = ("centres", "curved age", "three biopsies", "missing covariate")
 Draw = Callable[[int], StructuredCohort]
 
@@ -52,7 +59,8 @@ class Analysis:
         )
         patients = analysis_set(self.name, self.settings, replace(candidates, seed=seed)).patients
         matrix = cohort.matrix[list(patients["sample"])]
-        return CohortData(matrix, patients, cohort.covariates, "randomised", seed=seed, executor=SERIAL)
+        data = CohortData(matrix, patients, cohort.covariates, "randomised", seed=seed, executor=SERIAL)
+        return replace(data, pooled_variances=matrix.var(axis=1)) if "/" in matrix.columns[0] else data
 
     def training_p(self, cohort: StructuredCohort, seed: int) -> float:
         """The training test's. The verdict is positive no more often, since the model may also lack features."""
@@ -130,9 +138,22 @@ def count(method: Analysis, draw: Draw, trials: int) -> str:
     return f"{training} in training and {validated} in a validator, of {trials}"
 
 
+def pools_and_layers(title: str, trials: int) -> Iterator[str]:
+    method = Analysis(title)
+    yield f"a pool: {sum(method.training_p(null_pool(seed), seed) <= ALPHA for seed in range(trials))} of {trials}"
+    found = Counter[str]()
+    for seed in range(trials):
+        data = method.data(beside_noise(seed), seed, training=True)
+        calls = data.matrix.index[data.matrix.index.str.startswith("mutations:")]
+        training = Training.of(method.method.ENDPOINT, replace(data, layers={"noise": Layer(calls)}), method.settings)
+        tests = alternative_scores(method.method.ENDPOINT, training)[f"{method.name}_layers_tests"]
+        found.update(tests["layer"][holm(tests["p"].to_numpy()) <= ALPHA])
+    yield f"a layer of noise adds in {found['noise']}, and the layer of signal in {found['data']}, of {trials}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["nulls", "real", "validators", "power"])
+    parser.add_argument("part", choices=["nulls", "real", "validators", "power", "parts"])
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--analysis", action="append", choices=list(ANALYSES), help="by default all")
     options = parser.parse_args()
@@ -151,6 +172,8 @@ def main() -> None:
                 if title != "two-stage" or not structured_cohort(structure, 0).covariates:
                     found_in = count(Analysis(title), partial(structured_cohort, structure), trials)
                     print(f"{title}; {structure}: {found_in}", flush=True)
+            for line in pools_and_layers(title, trials) if options.part == "parts" and title in RISKS else ():
+                print(f"{title}; {line}", flush=True)
             for centres in (1, 4, 20) if options.part == "power" else ():
                 effect = 0.5 if title.startswith("benefit") else 0.25
                 draw = partial(structured_cohort, "centres", effect=effect, centres=centres)

@@ -20,7 +20,7 @@ from oncostrata.assets.engine.freshness import Freshness, State
 from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.engine.plan import Key
 from oncostrata.assets.engine.step import BlockedError
-from oncostrata.assets.graph import ASSETS
+from oncostrata.assets.graph import ASSETS, parents
 from oncostrata.orchestration.addresses import front_page_url
 from oncostrata.orchestration.checks import UP_TO_DATE, check_result, partition_checks
 from oncostrata.orchestration.internals import allow_checks_without_result, picked_together
@@ -29,6 +29,7 @@ from oncostrata.orchestration.metadata import FORCE_TAG, data_version, stored_me
 from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Study
+from oncostrata.study.settings.layers import home_of
 
 
 def dagster_asset(asset: Asset, partitions: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
@@ -40,7 +41,7 @@ def dagster_asset(asset: Asset, partitions: dg.StaticPartitionsDefinition) -> dg
         code_version=asset.code_version,
         kinds={"parquet"},
         partitions_def=partitions,
-        deps=list(asset.reads),
+        deps=parents(asset),
         metadata={"the study's front page": dg.MetadataValue.url(url)} if (url := front_page_url()) else {},
     )
 
@@ -94,7 +95,12 @@ class _AssetRunner:
     def own_step(self, key: Key) -> Partition:
         run, tell = self.context.run, self.context.log.info
         with progress.shown_by(partial(progress.logged, tell)), progress.told_to(tell):
-            self._catch_up(key, picked_together(self.context.instance, run, list(ASSETS)))
+            picked = picked_together(self.context.instance, run, list(ASSETS))
+            # Whoever picks a cohort means its layers too.
+            layers = self.study.with_layers({key[1], *(cohort for _, cohort in picked)})
+            self._catch_up(
+                key, picked | {(asset, name) for asset in ASSETS for name in layers if name != home_of(name)}
+            )
             return self._materialize(key, force=run.tags.get(FORCE_TAG) == "true")
 
     def _catch_up(self, key: Key, picked: set[Key]) -> None:

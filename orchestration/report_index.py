@@ -22,6 +22,7 @@ from oncostrata.resources.registry import LogEntry, Registry
 from oncostrata.resources.standing import Standing
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Study
+from oncostrata.study.settings.layers import home_of
 
 Trouble = tuple[str, str]
 """What to call it, and its cause."""
@@ -65,7 +66,7 @@ def index_page(study: Study, store: Store, ui_url: str = "") -> str:
     for cohort in cohorts:
         for trouble in cohort.troubles:
             troubles[trouble].append(cohort.name)
-    models = []
+    cohorts, models = [cohort for cohort in cohorts if cohort.name == home_of(cohort.name)], []
     for registry in Registry.every(store):
         try:
             models.append(_models(registry, ui_url))

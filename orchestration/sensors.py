@@ -28,6 +28,7 @@ from oncostrata.orchestration.schedule import (
 )
 from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.study.folder import COHORT_FILE, Study
+from oncostrata.study.settings.layers import home_of
 from oncostrata.study.watching import settled, signature
 
 REQUEST_TAG = "oncostrata/request"
@@ -95,8 +96,8 @@ class _RequestedRuns(NamedTuple):
 
 
 def _affected(study: Study, edited: Sequence[str]) -> list[str]:
-    """These cohorts, those that share features with them, and the validators of both."""
-    reached = [other for name in edited for other in (name, *study.sharers(name))]
+    """These cohorts, those that pool them or share features with them, and the validators of all."""
+    reached = [other for name in edited for other in (name, *study.sharers(name), *study.pools(name))]
     return list(dict.fromkeys(other for name in reached for other in (name, *study.validators(name))))
 
 
@@ -109,7 +110,7 @@ def _mark(study: Study, name: str) -> str:
     if not study.settings.schedule:
         return signature(study, name)
     with suppress(OSError):
-        return file_digest(study.folder / "cohorts" / name / COHORT_FILE)
+        return file_digest(study.folder / "cohorts" / home_of(name) / COHORT_FILE)
     return ""
 
 

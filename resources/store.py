@@ -103,10 +103,10 @@ class Store:
         partitions = map(Partition.open, subfolders(self.folder / "_versions" / asset / cohort))
         return sorted(partitions, key=lambda partition: partition.manifest.created, reverse=True)
 
-    def upstream(self, partition: Partition, asset: str) -> Partition:
-        """The version of another asset of the same cohort that a partition came from."""
+    def upstream(self, partition: Partition, asset: str, cohort: str = "") -> Partition:
+        """The version of an asset that a partition came from; by default the one of its own cohort."""
         manifest = partition.manifest
-        read = next(read for read in manifest.inputs if (read.asset, read.cohort) == (asset, manifest.cohort))
+        read = next(read for read in manifest.inputs if (read.asset, read.cohort) == (asset, cohort or manifest.cohort))
         return Partition.open(self.version_folder(read.asset, read.cohort, read.version))
 
     def links(self) -> list[Path]:

@@ -24,12 +24,13 @@ patients <- data.frame(time = ceiling(6 * pmin(failure, censoring)), event = as.
 save_table(cbind(patients, clinical, x), "simulated-patients.csv")
 
 tight <- list(thresh = 1e-16, maxit = 1e7, epsnr = 1e-12, mxitnr = 1000, fdev = 0)
+alphas <- c(ridge = 0, lasso = 1, elastic_net = 0.5)
 fits <- NULL
-for (family in c("cox", "binomial")) for (penalty in c("ridge", "lasso")) for (features in c(p, 8)) {
+for (family in c("cox", "binomial")) for (penalty in names(alphas)) for (features in c(p, 8)) {
   for (covariates in c(2, 0)) {
     design <- cbind(clinical[, seq_len(covariates)], x[, seq_len(features)])
     shared <- list(x = design, y = if (family == "cox") Surv(patients$time, patients$event) else patients$label,
-                   family = family, alpha = as.numeric(penalty == "lasso"), cox.ties = "breslow", control = tight,
+                   family = family, alpha = alphas[[penalty]], cox.ties = "breslow", control = tight,
                    penalty.factor = rep(0:1, c(covariates, features)))
     largest <- do.call(glmnet, c(shared, nlambda = 5, lambda.min.ratio = 0.5))$lambda[1]
     lambda <- if (penalty == "ridge") 50 * 0.2^(0:5) else 0.2 * 0.65^(0:5)

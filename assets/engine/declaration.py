@@ -43,8 +43,24 @@ def own_and_training(study: Study, cohort: Cohort) -> list[str]:
 
 def validators(study: Study, cohort: Cohort) -> list[str]:
     """Those whose results are evidence: simulated patients say nothing of a model of real ones."""
-    names = study.validators(cohort.name)
+    names = [] if cohort.layer else study.validators(cohort.name)
     return [name for name in names if cohort.spec.simulated or not study.cohort(name).spec.simulated]
+
+
+def members(study: Study, cohort: Cohort) -> list[str]:
+    return list(cohort.spec.pools)
+
+
+def layers(study: Study, cohort: Cohort) -> list[str]:
+    return [layer.name for layer in study.layers(cohort.name)]
+
+
+def training_members(study: Study, cohort: Cohort) -> list[str]:
+    return members(study, study.cohort(cohort.training)) if cohort.spec.validates else []
+
+
+def all_of(*groups: Cohorts) -> Cohorts:
+    return lambda study, cohort: list(dict.fromkeys(name for group in groups for name in group(study, cohort)))
 
 
 def nobody(study: Study, cohort: Cohort) -> list[str]:

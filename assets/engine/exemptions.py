@@ -3,11 +3,14 @@
 from oncostrata.assets.engine import fingerprints
 from oncostrata.assets.engine.declaration import Exemption, validators
 from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.settings.layers import home_of
 
 
 def trains(analysis: str | None = None) -> Exemption:
     def exempt(study: Study, cohort: Cohort) -> str:
         analyses = cohort.spec.train.analyses
+        if cohort.layer:
+            return is_no_layer(study, cohort)
         if cohort.spec.validates:
             return f"The cohort validates {cohort.training} and trains nothing."
         if not analyses or (analysis and analysis not in analyses):
@@ -17,8 +20,12 @@ def trains(analysis: str | None = None) -> Exemption:
     return exempt
 
 
+def is_no_layer(study: Study, cohort: Cohort) -> str:
+    return f"This layer is analysed with its cohort, {home_of(cohort.name)}." if cohort.layer else ""
+
+
 def has_sheet(study: Study, cohort: Cohort) -> str:
-    return "" if cohort.spec.clinical else "The cohort has no clinical sheet."
+    return is_no_layer(study, cohort) if cohort.spec.clinical else "The cohort has no clinical sheet."
 
 
 def has_own_reference(study: Study, cohort: Cohort) -> str:
@@ -31,11 +38,13 @@ def is_shared(study: Study, cohort: Cohort) -> str:
 
 
 def has_model(study: Study, cohort: Cohort) -> str:
-    return "" if study.cohort(cohort.training).spec.train else "The cohort neither trains nor validates a model."
+    without = is_no_layer(study, cohort) or "The cohort neither trains nor validates a model."
+    return "" if study.cohort(cohort.training).spec.train else without
 
 
 def has_many_features(study: Study, cohort: Cohort) -> str:
-    return "A few markers cannot show an outlier or a repeated sample." if cohort.spec.data.sheet else ""
+    what = "A few markers" if cohort.spec.data.sheet else "Such calls"
+    return "" if cohort.spec.data.tells_samples_apart else f"{what} cannot show an outlier or a repeated sample."
 
 
 def validates(study: Study, cohort: Cohort) -> str:

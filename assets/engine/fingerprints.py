@@ -5,14 +5,14 @@ What is recorded stays as released, since models' versions are digests of it.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
 from oncostrata._support.settings import keys_affecting, keys_marked
 from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, validators
-from oncostrata.methods.signature_spec import signature_of
+from oncostrata.methods.signature_spec import compared_signatures, signature_of
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.gdc_files import follow_up_name
@@ -21,7 +21,8 @@ from oncostrata.study.settings.data import NAMES_GENES, NOT_IN_MODELS, DataSpec
 
 REVISIONS = "revisions"
 """The key under which a manifest's settings list the revisions that it was computed with."""
-FILE_LIST = "list of files"
+FILE_LIST, LAYERS = "list of files", "layers"
+_NOT_IN_THE_FIT = {"permutations", "compare"}
 
 _ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": keys_affecting(EventSpec, "validation_reports")}}
 
@@ -31,10 +32,10 @@ def _data_settings(cohort: Cohort, asset: str, *, also: Iterable[str] = ()) -> d
 
 
 def clinical_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    recorded = cohort.spec.model_dump(mode="json", include={"clinical", "exclude"}, exclude=_ONLY_REPORTED)
+    recorded = cohort.spec.model_dump(mode="json", include={"clinical", "exclude", "pools"}, exclude=_ONLY_REPORTED)
     if follow_ups := follow_up_name(cohort):
         recorded["follow-ups"] = follow_ups
-    return recorded
+    return recorded | _of_members(study, cohort)
 
 
 def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
@@ -42,20 +43,43 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
         files = data_digest(cohort.data_names())
     except InputError:
         files = None
-    used: dict[str, Any] = {"data": keys_affecting(DataSpec, "sample_list"), "clinical": True, "exclude": True}
+    used: dict[str, Any] = {
+        "data": keys_affecting(DataSpec, "sample_list"),
+        "clinical": True,
+        "exclude": True,
+        "pools": True,
+    }
     if cohort.spec.data.sheet:
         used["data"] |= set(cohort.spec.data.assay.keys.model_fields)
     recorded = cohort.spec.model_dump(mode="json", include=used, exclude=_ONLY_REPORTED)
     # `match: id` is the default, so a dump omits it. But writing it turns off the detection of barcodes, so record it.
     if (clinical := cohort.spec.clinical) and "match" in clinical.model_fields_set:
         recorded["clinical"]["match"] = clinical.match
-    return recorded | {FILE_LIST: files}
+    return recorded | {FILE_LIST: files} | _of_members(study, cohort)
+
+
+def _of_members(study: Study, cohort: Cohort) -> dict[str, Any]:
+    """What a pool takes from its members' cohort files, and not from their partitions."""
+    keys: dict[str, Any] = {
+        "data": {"outliers", "replicates"},
+        "clinical": {"batch", "patient", "detect_batches", "event", "covariates"},
+        "layers": True,
+    }
+    return {
+        f"member {name}": data_digest(study.cohort(name).spec.model_dump(mode="json", include=keys))
+        for name in cohort.spec.pools
+    }
+
+
+def _of_layers(cohort: Cohort, *keys: str) -> dict[str, Any]:
+    layers = {name: data.model_dump(mode="json", include=set(keys)) for name, data in cohort.spec.layers.items()}
+    return {LAYERS: layers} if layers else {}
 
 
 def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     data = cohort.spec.data
     own_keys = {*keys_affecting(data.assay.keys, "raw_intensities", or_unmarked=True), *data.assay.layout_keys}
-    recorded = _data_settings(cohort, "raw_intensities", also=own_keys)
+    recorded = _data_settings(cohort, "raw_intensities", also=own_keys) | _of_members(study, cohort)
     if data.sheet:
         recorded["sheet"] = data.sheet.clinical.model_dump(mode="json", include=keys_marked(ClinicalSpec, READS_SHEET))
         # Recorded again one level deeper, where `_counted` keeps the order: reordering the markers reorders the
@@ -83,7 +107,7 @@ def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     training = study.cohort(cohort.training).spec.data
     # A validator with a reference of its own still follows the training cohort's choice of features for genes.
     followed = {"features of training": training.kind} if cohort.spec.validates and training.features == "genes" else {}
-    return reference_settings(study, cohort) | own | followed
+    return reference_settings(study, cohort) | own | followed | _of_layers(cohort, "outliers")
 
 
 def feature_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
@@ -95,18 +119,18 @@ def _gene_keys(cohort: Cohort) -> set[str]:
 
 
 def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
-    """The settings of the analyses (all, or ``only`` some). The permutations are recorded only where they are run."""
+    """The settings of the analyses (all, or ``only`` some). Permutations and comparisons count only where run."""
 
     def settings(study: Study, cohort: Cohort) -> dict[str, Any]:
         trainer = study.cohort(cohort.training).spec
         analyses = {
-            name: its.model_dump(mode="json", exclude=None if permutations else {"permutations"})
+            name: its.model_dump(mode="json", exclude=None if permutations else _NOT_IN_THE_FIT)
             for name, its in trainer.train.analyses.items()
             if not only or name in only
         }
         if not analyses:
             return {}
-        data = _data_settings(cohort, "filtered_features")
+        data = _data_settings(cohort, "filtered_features") | _of_layers(cohort, "measures", "align")
         role = cohort.spec.model_dump(include={"design", "validates"})
         return analyses | data | role | {"seed": study.settings.seed}
 
@@ -114,20 +138,27 @@ def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
 
 
 def filter_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    recorded, data = analysis_settings()(study, cohort), cohort.spec.data
-    if not any(map(signature_of, cohort.spec.train.analyses.values())):
-        return recorded
-    return recorded | {
-        "annotation": data.annotation,
-        "gene_names": data.gene_names,
-        "min_coverage": data.stated_min_coverage,
-    }
+    return analysis_settings()(study, cohort) | _for_signatures(cohort, signature_of)
+
+
+def held_out_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    return analysis_settings(permutations=True)(study, cohort) | _for_signatures(cohort, compared_signatures)
+
+
+def _for_signatures(cohort: Cohort, signatures: Callable[[Any], object]) -> dict[str, Any]:
+    data = cohort.spec.data
+    if not any(map(signatures, cohort.spec.train.analyses.values())):
+        return {}
+    return {"annotation": data.annotation, "gene_names": data.gene_names, "min_coverage": data.stated_min_coverage}
 
 
 def model_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     # A model carries the codings and the way files are read, to score new patients with.
     ignored: dict[str, Any] = {"data": keys_marked(DataSpec, NOT_IN_MODELS)}
-    carried = cohort.spec.model_dump(mode="json", include={"data", "clinical"}, exclude=ignored | _ONLY_REPORTED)
+    ignored[LAYERS] = {"__all__": ignored["data"]}
+    carried = cohort.spec.model_dump(
+        mode="json", include={"data", LAYERS, "clinical"}, exclude=ignored | _ONLY_REPORTED
+    )
     return analysis_settings()(study, cohort) | (carried if cohort.spec.train else {})
 
 

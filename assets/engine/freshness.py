@@ -135,6 +135,8 @@ class Freshness:
         # Only here does `status` need pandas.
         content_digest = resolve_name("oncostrata.formats.tables.parquet:content_digest")
         try:
+            if self.study.cohort(cohort).spec.pools:
+                return None
             return {table: content_digest(frame) for table, frame in preview(self.study.cohort(cohort)).items()}
         except InputError:
             return None

@@ -12,11 +12,14 @@ from oncostrata.resources.erasures import Admitted, admitted, admitted_file, era
 from oncostrata.resources.store import Store
 from oncostrata.samples.listing import arrays_in
 from oncostrata.study.folder import Cohort
+from oncostrata.study.settings.layers import home_of
 
 
 def source_ids(cohort: Cohort) -> dict[Path, set[str]]:
     """Every id in each of a cohort's own files, whether or not the cohort uses it."""
     spec, sheet_names = cohort.spec, []
+    if spec.pools:
+        return {}
     ids = {cohort.path: {*spec.exclude, *(name for group in spec.data.replicates for name in group)}}
     if clinical := spec.clinical:
         rows = Rows(cohort.resolve(clinical.file), clinical, filter(None, [clinical.file_column]))
@@ -27,6 +30,9 @@ def source_ids(cohort: Cohort) -> dict[Path, set[str]]:
     for name in () if spec.data.sheet else cohort.data_names():
         path = cohort.resolve(name)
         ids.setdefault(path, set()).update(array.source for array in arrays_in(path, name, spec.data, sheet_names))
+    for layer in cohort.layers():
+        for path, names in source_ids(layer).items():
+            ids.setdefault(path, set()).update(names)
     return {path: names - {""} for path, names in ids.items()}
 
 
@@ -43,7 +49,7 @@ def new_ids(store: Store, cohort: Cohort) -> dict[Path, set[str]]:
     if not (lists := admitted(store)):
         return {}
     by_file = source_ids(cohort)
-    allowed = allowed_ids(cohort.name, set().union(*by_file.values()), lists)
+    allowed = allowed_ids(home_of(cohort.name), set().union(*by_file.values()), lists)
     return {} if allowed is None else {path: ids - allowed for path, ids in by_file.items() if ids - allowed}
 
 
@@ -53,7 +59,8 @@ def require_admitted(store: Store, cohort: Cohort) -> None:
         ids = "1 id" if count == 1 else f"{count} ids"
         raise refuse(
             f"A patient was erased, and this cohort's files have {ids} that could be theirs",
-            f"`oncostrata forget --admit {cohort.name}` shows where: delete what is theirs, and admit new patients",
+            f"`oncostrata forget --admit {home_of(cohort.name)}` shows where: delete what is theirs, and admit new "
+            "patients",
             file=cohort.path.parent,
         )
     held = {digest for erasure in erasures(store) for digest in erasure.sheets}

@@ -14,16 +14,12 @@ from oncostrata.analyses.candidates import candidates_of
 from oncostrata.assets.engine.fingerprints import REVISIONS, changed_settings
 from oncostrata.assets.engine.step import Input, Step
 from oncostrata.assets.graph import OWN_STEPS
-from oncostrata.assets.normalized_matrix import file_hashes
+from oncostrata.assets.shared.layers import layers_of
 from oncostrata.assets.shared.preflight import with_every_problem
+from oncostrata.assets.shared.rosters import outliers, processing, roster_from
 from oncostrata.checks.forecasts import training_forecast
-from oncostrata.resources.store import Partition
-from oncostrata.samples.overlap import Roster
 from oncostrata.study import plugins
-from oncostrata.study.folder import Cohort
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
-
-_ROSTER = ("clinical_table", "sample_list", "normalized_matrix")
 
 
 def covariates(step: Step) -> tuple[str, ...]:
@@ -31,43 +27,9 @@ def covariates(step: Step) -> tuple[str, ...]:
     return tuple(clinical.covariates) if clinical else ()
 
 
-def outliers(step: Step) -> list[str]:
-    """The arrays that the cohort file has asked to leave out for their quality."""
-    if step.cohort.spec.data.outliers != "exclude":
-        return []
-    return list(step.input("normalized_matrix").table("flags")["sample"].unique())
-
-
 def patients_with_arrays(step: Step, matrix: pd.DataFrame) -> pd.DataFrame:
     patients = step.input("clinical_table").table("patients")
     return patients[patients["sample"].isin(matrix.columns.difference(outliers(step)))].reset_index(drop=True)
-
-
-def roster_of(step: Step, cohort: Cohort | None = None, *, hashed: bool = False) -> Roster:
-    """Of the step's own cohort, or another that it reads."""
-    cohort = cohort or step.cohort
-    clinical, listed, normalized = (step.input(asset, cohort.name) for asset in _ROSTER)
-    roster = _roster(cohort, clinical, listed, normalized.matrix())
-    return replace(roster, hashes=file_hashes(step, cohort)) if hashed else roster
-
-
-def stored_roster(cohort: Cohort, clinical: Partition, listed: Partition | None, normalized: Partition) -> Roster:
-    """From partitions that are no part of the step's lineage."""
-    return _roster(cohort, Input(clinical), Input(listed) if listed else None, Input(normalized).matrix())
-
-
-def _roster(cohort: Cohort, clinical: Input, listed: Input | None, matrix: pd.DataFrame) -> Roster:
-    def by_sample(stored: Input | None, table: str) -> pd.DataFrame:
-        return stored.table(table).set_index("sample") if stored and stored.has(table) else pd.DataFrame()
-
-    patients = clinical.table("patients")
-    return Roster(
-        cohort=cohort,
-        patients=patients[patients["sample"].isin(matrix.columns)].reset_index(drop=True),
-        barcodes=by_sample(listed, "barcodes"),
-        undeclared=by_sample(clinical, "undeclared"),
-        matrix=matrix,
-    )
 
 
 def cohort_data(
@@ -76,13 +38,13 @@ def cohort_data(
     """An analysis's patients, each once and in their batches. ``matrix`` stands in for the stored one."""
     spec, normalized = step.cohort.spec, step.input("normalized_matrix")
     matrix = normalized.matrix() if matrix is None else matrix
-    roster = _roster(step.cohort, step.input("clinical_table"), step.input("sample_list"), matrix)
+    roster = roster_from(step.cohort, step.input("clinical_table"), step.input("sample_list"), matrix)
     candidates = candidates_of(
         replace(roster, patients=patients_with_arrays(step, matrix)),
         step.training,
         seed=step.study.settings.seed,
         duplicates=normalized.table("duplicates"),
-        processing=_processing(step),
+        processing=processing(step),
         left_out=left_out,
     )
     with with_every_problem(step), in_file(step.cohort.path):
@@ -97,21 +59,13 @@ def cohort_data(
         seed=step.study.settings.seed,
         executor=step.executor,
         endpoint=spec.clinical.endpoint if spec.clinical else UNNAMED_ENDPOINT,
+        layers=layers_of(step, matrix),
+        pooled_variances=step.input("raw_intensities").table("variances").set_index("feature")["variance"]
+        if spec.pools
+        else None,
         untestable=chosen.untestable,
     )
     return data, chosen
-
-
-def _processing(step: Step) -> pd.DataFrame:
-    """By sample, how it was measured. A column of numbers is cut into ranges, and one of text taken as it is."""
-    arrays = step.input("raw_intensities").table("arrays").set_index("sample")
-    quality, groupings = step.input("normalized_matrix").table("quality").set_index("sample"), pd.DataFrame()
-    if "scan_date" in arrays:
-        days = arrays["scan_date"].astype("string").str[:10].replace("", pd.NA)
-        groupings = pd.DataFrame({"period of scanning": days.rank(method="dense").astype(float), "scan date": days})
-    if "log10_depth" in quality:
-        groupings["sequencing depth"] = quality["log10_depth"].astype(float)
-    return groupings
 
 
 def announce(step: Step, name: str, data: CohortData) -> None:
@@ -143,10 +97,10 @@ def kept_tables(step: Step, name: str) -> Tables | None:
         return None
     new = set(step.settings.get(REVISIONS, ())) - set(manifest.settings.get(REVISIONS, ()))
     before, now = (
-        {(read.asset, table): content for read in inputs for table, content in read.tables.items()}
+        {(read.asset, table, read.cohort): content for read in inputs for table, content in read.tables.items()}
         for inputs in (manifest.inputs, step.input_versions())
     )
-    changed = {_owner(*key) for key in before | now if before.get(key) != now.get(key)}
+    changed = {_owner(*key[:2]) for key in before | now if before.get(key) != now.get(key)}
     if (changed | {revision.partition(":")[0] for revision in new}) - others or manifest.sources != step.sources:
         return None
     return {table: step.previous.table(table) for table in manifest.tables if _owner(manifest.asset, table) == name}

@@ -10,6 +10,7 @@ from oncostrata.assets.engine.step import Step
 from oncostrata.assets.graph import TRAINING_STEPS
 from oncostrata.assets.shared import analysis_inputs as inputs
 from oncostrata.assets.shared.given_signatures import with_signature
+from oncostrata.assets.shared.layers import lacking_layers
 from oncostrata.assets.shared.learnt_signatures import learnt_here
 from oncostrata.assets.shared.planning import with_detectable_effect
 from oncostrata.evaluation.verdicts import NO_FEATURE, Verdict
@@ -35,6 +36,8 @@ def judge(step: Step, model: Model) -> dict[str, Judgement]:
     matrix, predicted = step.input("normalized_matrix").matrix(), step.input("predictions")
     if predicted.has("offsets"):
         matrix = aligned(matrix, predicted.table("offsets"))
+    if step.validates and len(lacking := lacking_layers(step)):
+        matrix = model.locked().at_training_means(matrix, lacking)
     if predicted.has("absent"):
         matrix = completed(matrix, predicted.table("absent"))
     stored = [*step.stored(TRAINING_STEPS, step.cohort.training), *step.stored(["cross_validation"]), predicted]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from oncostrata._support.errors import InputError
 from oncostrata.analyses.base import scorer
 from oncostrata.assets.engine.step import Step
-from oncostrata.assets.shared.analysis_inputs import roster_of, stored_roster
+from oncostrata.assets.shared.rosters import roster_of, stored_roster
 from oncostrata.methods.given_signature import GivenSignature
 from oncostrata.methods.signature_spec import signature_of
 from oncostrata.resources.registry import Model, Registry
@@ -15,13 +15,13 @@ from oncostrata.study.folder import Cohort
 from oncostrata.study.settings.cohort import CohortFile
 
 
-def learnt_here(step: Step, signature: GivenSignature, given_in: Model) -> str:
-    """Why the signature cannot be tested in this cohort, if so. Its source must be older than ``given_in``."""
+def learnt_here(step: Step, signature: GivenSignature, given_in: Model | None = None) -> str:
+    """Why the signature cannot be tested in this cohort, if so. Its source must be older than any ``given_in``."""
     for registry in Registry.every(step.store):
         for model in registry.models():
             # A model whose files are damaged or gone is skipped here. The audit reports it.
             with suppress(InputError):
-                is_older = model.record.created < given_in.record.created
+                is_older = given_in is None or model.record.created < given_in.record.created
                 if is_older and _is_source(model, signature) and _shares_patients(step, model):
                     return (
                         f"The signature is made of the leading features of model {model.record.version}, which was "
@@ -54,6 +54,9 @@ def _shares_patients(step: Step, model: Model) -> bool:
     clinical, normalized = partition("clinical_table"), partition("normalized_matrix")
     if record.cohort == step.cohort.name or clinical is None or normalized is None:
         return record.cohort == step.cohort.name
+    pooled = {step.cohort.name, *step.cohort.spec.pools}
+    if pooled & {record.cohort, *record.cohort_file.get("pools", ())}:
+        return True
     theirs = stored_roster(_cohort(step, model), clinical, partition("sample_list"), normalized)
     return bool(overlap(roster_of(step), theirs))
 

@@ -10,9 +10,11 @@ from oncostrata.assets.engine.declaration import Result
 from oncostrata.assets.engine.fingerprints import reference_cohort
 from oncostrata.assets.engine.materialize import library_versions
 from oncostrata.assets.engine.step import Step
-from oncostrata.assets.shared.analysis_inputs import covariates, outliers
+from oncostrata.assets.shared.analysis_inputs import covariates
 from oncostrata.assets.shared.gene_matrix import SHARING
+from oncostrata.assets.shared.layers import layer_views
 from oncostrata.assets.shared.marker_report import markers_by_patient
+from oncostrata.assets.shared.rosters import outliers
 from oncostrata.assets.shared.verdict_log import standing_of
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.genes.choice import GENE_CHOICE
@@ -45,6 +47,11 @@ def report_content(
     if pooled:
         pooled.has("evidence")  # The page prints that decision, and so depends on it.
     checks |= pooled.partition.manifest.checks if pooled else {}
+    layers = layer_views(step)
+    for name, view in layers.items():
+        of_layer = view.input("normalized_matrix")
+        of_layer.names()  # The page prints its checks.
+        checks |= {f"{check} in the layer {name}": found for check, found in of_layer.partition.manifest.checks.items()}
     quality_metrics = normalized.table("quality")
     promoted, comparison = _comparison(step, model) if model else (None, None)
     standing = standing_of(step, model) if model and role == "training" else None
@@ -57,11 +64,13 @@ def report_content(
         description=spec.description,
         kind=spec.data.kind,
         design=spec.design,
-        codings=clinical_codings(spec.clinical),
+        codings={} if spec.pools else clinical_codings(spec.clinical),
         joint=owner.assay.fits_jointly(owner),
         aligned=predicted.has("offsets"),
         genes=_genes(step),
-        preprocessing=assay(owner.kind).describe(owner),
+        preprocessing=_preprocessing(step),
+        layers=normalized.table("layers") if layers else None,
+        members=step.input("raw_intensities").table("members") if spec.pools else None,
         analyses=parts,
         external=Validators(standing.external, awaited) if standing and (standing.external or awaited) else None,
         validation=standing.validation if standing else "",
@@ -70,7 +79,10 @@ def report_content(
         markers=markers_by_patient(step),
         arrays=len(quality_metrics) - len(outliers(step)),
         exclusions=_exclusions(step),
-        notes=list(dict.fromkeys(note for table in _stored(step, "notes") for note in table["note"])),
+        notes=[
+            *_notes(step),
+            *(f"In the layer {name}: {note}" for name, view in layers.items() for note in _notes(view)),
+        ],
         quality_metrics=quality_metrics,
         flags=normalized.table("flags"),
         duplicates=normalized.table("duplicates"),
@@ -84,6 +96,21 @@ def report_content(
         provenance=_provenance(step),
         sources=_sources(step),
     )
+
+
+def _preprocessing(step: Step) -> str:
+    if members := step.cohort.spec.pools:
+        return (
+            f"It pooled {', '.join(members)}. Each was preprocessed as its own report says, and then standardised on "
+            "the features that all measure."
+        )
+    owner = reference_cohort(step.study, step.cohort).spec.data
+    layers = (f"In the layer {name}: {_preprocessing(view)}" for name, view in layer_views(step).items())
+    return " ".join([assay(owner.kind).describe(owner), *layers])
+
+
+def _notes(step: Step) -> list[str]:
+    return list(dict.fromkeys(note for table in _stored(step, "notes") for note in table["note"]))
 
 
 def _genes(step: Step) -> GeneContent:
@@ -109,10 +136,11 @@ def _exclusions(step: Step) -> pd.DataFrame:
 
 
 def _sources(step: Step) -> pd.DataFrame:
-    step.input("raw_intensities").has("files")  # a report that prints these hashes depends on them
     sources: dict[str, str] = {}
-    for stored in step.stored(_READ_FROM_FILES):
-        sources |= stored.partition.manifest.sources
+    for view in (step, *layer_views(step).values()):
+        view.input("raw_intensities").has("files")  # a report that prints these hashes depends on them
+        for stored in view.stored(_READ_FROM_FILES):
+            sources |= stored.partition.manifest.sources
     return pd.DataFrame(list((sources | step.sources).items()), columns=["file", "sha256"])
 
 

@@ -9,8 +9,8 @@ from blake3 import blake3
 from oncostrata._support.digests import data_digest
 from oncostrata.assays.base import assay
 from oncostrata.assets.engine.step import Step
-from oncostrata.assets.normalized_matrix import file_hashes
 from oncostrata.assets.shared.judging import Judgement
+from oncostrata.assets.shared.rosters import file_hashes
 from oncostrata.clinical.endpoints import endpoint_of
 from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
 from oncostrata.resources.registry import Model, Registry
@@ -95,7 +95,7 @@ def _sample_digests(step: Step) -> dict[str, str]:
     table = assay(step.cohort.spec.data.kind).as_frame(raw)
     for sample in raw.table("arrays")["sample"]:
         values = np.sort(table[sample].dropna().to_numpy(dtype=np.float32))
-        name = sample if len(values) < _DISTINCTIVE_VALUES else ""
+        name = sample if len(values) < _DISTINCTIVE_VALUES or step.cohort.spec.data.assay.yes_or_no else ""
         digests[sample] = blake3(values.tobytes() + name.encode()).hexdigest()[:_DIGITS]
     return digests
 
@@ -107,4 +107,5 @@ def _use(step: Step, model: Model, name: str, patients: pd.DataFrame, digests: M
     rows = patients[[*(CODED_AS[key] for key in spec.needs), *covariates]].astype(str).to_numpy().tolist()
     by_sample = sorted([digests[sample], *row] for sample, row in zip(patients["sample"], rows, strict=True))
     design = step.cohort.spec.design if spec.needs_design else None
-    return data_digest([model.record.analyses[name], by_sample, step.cohort.spec.data.align, design])[:_DIGITS]
+    layers = [(layer, data.align) for layer, data in step.cohort.spec.layers.items()]
+    return data_digest([model.record.analyses[name], by_sample, step.cohort.spec.data.align, design, *layers])[:_DIGITS]

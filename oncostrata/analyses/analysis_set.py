@@ -43,6 +43,8 @@ class Candidates:
     """By sample, the groupings that the product knows by itself. One may be ``patient``."""
     undeclared: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By sample, the sheet's columns that are named like a batch or a patient, and that nothing declares."""
+    whose: Mapping[str, str] = field(default_factory=dict)
+    """For a pool, words that follow such a column's name, and name the members in whose files to declare it."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def analysis_set(name: str, settings: Any, candidates: Candidates) -> AnalysisSe
     covariates = list(candidates.covariates) if spec.uses_covariates else []
     patients, left_out = _chosen(name, settings, candidates, covariates)
     incomplete = complete_cases(patients, {name: name for name in covariates})[1]
-    _require_declared_patients(patients, candidates.undeclared)
+    _require_declared_patients(patients, candidates.undeclared, candidates.whose)
     if not has_outcome(spec.needs):
         return AnalysisSet(
             patients, left_out, incomplete, pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS), Problems()
@@ -87,7 +89,7 @@ def analysis_set(name: str, settings: Any, candidates: Candidates) -> AnalysisSe
     batching = Batching(outcome_of, covariates, candidates.matrix, candidates.seed)
     patients, groupings = batching.settled(patients, candidates.known.drop(columns="patient", errors="ignore"))
     batch_like = candidates.undeclared[list(filter(names_a_batch, candidates.undeclared.columns))]
-    unexplained = batching.undeclared_problems(patients, batch_like)
+    unexplained = batching.undeclared_problems(patients, batch_like, candidates.whose)
     untestable = ""
     if "batch" in patients:
         complete = patients.dropna(subset=covariates)
@@ -129,14 +131,15 @@ def _chosen(
     return patients, pd.DataFrame({"sample": list(reasons), "reason": list(reasons.values())}, dtype=object)
 
 
-def _require_declared_patients(patients: pd.DataFrame, undeclared: pd.DataFrame) -> None:
+def _require_declared_patients(patients: pd.DataFrame, undeclared: pd.DataFrame, whose: Mapping[str, str]) -> None:
     problems = Problems()
     for name in filter(names_a_patient, undeclared.columns):
         ids = patients["sample"].map(undeclared[name])
         known_to_be_one = "patient" in patients and (patients["patient"].groupby(ids).nunique() == 1).all()
         if repeats_as_an_id(ids) and not known_to_be_one:
             cause = (
-                f"The column {name!r} is named like a patient's id, and has {ids.nunique()} for {ids.count()} samples"
+                f"The column {name!r}{whose.get(name, '')} is named like a patient's id, and has {ids.nunique()} for "
+                f"{ids.count()} samples"
             )
             remedy = (
                 f"If these are patients, add `patient: {name}`, so that each counts once. If every sample is another "

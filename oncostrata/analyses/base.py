@@ -14,11 +14,14 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 import numpy as np
 import pandas as pd
 
+from oncostrata.analyses.layers import Layer
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.design import Design
 from oncostrata.methods.effect import Effect
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
+from oncostrata.study.settings.data import Measures
+from oncostrata.study.settings.pools import member_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,13 +43,19 @@ class CohortData:
     covariates: tuple[str, ...] = ()
     design: Literal["randomised", "observational"] | None = None
     _: KW_ONLY
-    measures: Literal["expression", "copy_number"] = "expression"
+    measures: Measures = "expression"
     seed: int = 0
     executor: Executor | None = None
     endpoint: str = UNNAMED_ENDPOINT
     """What the cohort calls its time to the event. It may reach verdicts and reports, but no fit."""
     signature: "GivenSignature | None" = None
     """The signature that the settings give in place of a learner, as the training cohort measures it."""
+    compared: "Mapping[str, GivenSignature]" = field(default_factory=dict)
+    """Likewise those under ``compare``, by name."""
+    layers: Mapping[str, Layer] = field(default_factory=dict)
+    """Those beyond the first, whose features are in ``matrix`` too."""
+    pooled_variances: pd.Series | None = None
+    """In a pool, how much each feature varied before the members were standardised."""
     relative_spread: float = 1.0
     """Where a validator lacks some of a model's features, the share of the score's training spread that is left."""
     untestable: str = ""
@@ -56,6 +65,11 @@ class CohortData:
     def grouping(self) -> Design:
         """The samples' batches and patients, without covariates."""
         return grouping_of(self.patients)
+
+    @property
+    def members(self) -> pd.Series | None:
+        """In a pool, each sample's cohort."""
+        return None if self.pooled_variances is None else self.patients["sample"].map(member_of)
 
     def within_batches(self) -> pd.DataFrame:
         """The matrix with each batch moved to the mean of all, which is what a model should learn from."""

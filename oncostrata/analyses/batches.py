@@ -1,6 +1,6 @@
 """Which groupings of the samples an analysis is adjusted for. See docs/methods/design.md."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,13 +55,14 @@ class Batching:
                 patients = patients.assign(batch=crossed(pd.concat([patients.get("batch"), groups], axis=1)))
         return patients, pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
-    def undeclared_problems(self, patients: pd.DataFrame, columns: pd.DataFrame) -> Problems:
+    def undeclared_problems(self, patients: pd.DataFrame, columns: pd.DataFrame, whose: Mapping[str, str]) -> Problems:
         """One for each of the ``columns`` by sample that could mislead."""
         problems = Problems()
         with_what = "the outcome" if self.matrix is None else "both the outcome and the features"
         for name, column in columns.items():
             if any(map(_misleads, self._tests(patients, patients["sample"].map(column), str(name)))):
-                cause = f"The column {name!r} is named like a centre or batch, and goes with {with_what}"
+                column_name = f"{name!r}{whose.get(str(name), '')}"
+                cause = f"The column {column_name} is named like a centre or batch, and goes with {with_what}"
                 remedy = (
                     f"If it is one, name it under `batch`, as in `batch: [{name}]`, so that samples are compared "
                     "within it. If it is none, give `batch` as a list without it, or as []"

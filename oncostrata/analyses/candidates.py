@@ -5,11 +5,14 @@ from functools import partial
 
 import pandas as pd
 
+from oncostrata._support.errors import listed
 from oncostrata.analyses import patients as repeats
 from oncostrata.analyses.analysis_set import Candidates
-from oncostrata.clinical.groupings import names_a_batch, names_a_patient
 from oncostrata.samples.overlap import Roster
 from oncostrata.study.folder import Cohort
+from oncostrata.study.settings.pools import member_of
+
+_CALLS_COMPARED = 30
 
 
 def candidates_of(
@@ -21,23 +24,17 @@ def candidates_of(
     processing: pd.DataFrame | None = None,
     left_out: Mapping[str, str] | None = None,
 ) -> Candidates:
-    """``processing`` has groupings by sample that the measurements show, such as the day of the scan."""
-    spec, clinical = roster.cohort.spec, roster.cohort.spec.clinical
+    spec = roster.cohort.spec
     copies: list[Callable[[pd.DataFrame], repeats.Reasons]] = [partial(repeats.replicates, groups=spec.data.replicates)]
     if roster.matrix is not None and spec.data.sheet:
         copies.append(partial(repeats.with_copied_rows, markers=roster.matrix))
+    if roster.matrix is not None and spec.data.assay.yes_or_no:
+        commonest = roster.matrix.loc[roster.matrix.var(axis=1).nlargest(_CALLS_COMPARED).index]
+        copies.append(partial(repeats.with_copied_rows, markers=commonest))
     if duplicates is not None:
         copies.append(partial(repeats.copies, pairs=duplicates))
-    if roster.matrix is not None:
-        copies.append(partial(repeats.entered_twice, matrix=roster.matrix))
-    known = pd.concat([roster.barcodes, processing], axis=1)
-    if clinical and not clinical.detect_batches:
-        known = known.filter(["patient"])
-    undeclared = roster.undeclared
-    if clinical and isinstance(clinical.batch, tuple):
-        undeclared = undeclared[[name for name in undeclared.columns if not names_a_batch(name)]]
-    if clinical and clinical.patient:
-        undeclared = undeclared[[name for name in undeclared.columns if not names_a_patient(name)]]
+    if (measurements := roster.measurements) is not None:
+        copies.append(partial(repeats.entered_twice, matrix=measurements))
     return Candidates(
         patients=roster.patients,
         covariates=tuple(training.spec.clinical.covariates) if training.spec.clinical else (),
@@ -47,6 +44,11 @@ def candidates_of(
         seed=seed,
         left_out=left_out or {},
         copies=copies,
-        known=known,
-        undeclared=undeclared,
+        known=roster.known_groupings(processing),
+        undeclared=roster.unsettled,
+        whose={
+            str(name): f" of the member {listed(column.dropna().index.map(member_of).unique())}"
+            for name, column in roster.undeclared.items()
+            if spec.pools
+        },
     )

@@ -1,6 +1,6 @@
 """The checks of parameters, ``X`` and ``y`` that the library's estimators with clinical covariates share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from oncostrata._support.errors import InputError, Problem, Problems, listed, refuse
 from oncostrata._support.fields import ConflictError
 from oncostrata._support.settings import Settings
+from oncostrata.analyses.layers import Layer
 from oncostrata.analyses.signatures.parameter import as_setting
 from oncostrata.clinical.groupings import names_a_batch, names_a_patient
 from oncostrata.study.settings.clinical import CODED_AS
@@ -52,6 +53,19 @@ def sample_table(X: Any, *, fewest: int = 2) -> pd.DataFrame:
         repeated = table.columns[table.columns.duplicated()].unique()
         raise refuse(f"X repeats the columns {listed(repeated)}", "Average or rename them")
     return table
+
+
+def named_layers(layers: Any, columns: pd.Index) -> dict[str, Layer]:
+    """The parameter ``layers``, checked."""
+    if layers is None:
+        return {}
+    if not isinstance(layers, Mapping) or any(isinstance(own, str) or not np.iterable(own) for own in layers.values()):
+        raise refuse(f"layers is {layers!r}", "Give each layer's name with a list of its columns")
+    named = {str(name): pd.Index(list(own)).astype(str) for name, own in layers.items()}
+    every = pd.Index([]).append(list(named.values()))
+    if len(wrong := every[every.duplicated() | ~every.isin(columns)]):
+        raise refuse(f"layers names {listed(wrong)} twice, or X lacks them", "Put each column in at most one layer")
+    return {name: Layer(own) for name, own in named.items()}
 
 
 def new_samples(model: Any, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:

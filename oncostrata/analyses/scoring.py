@@ -7,6 +7,7 @@ import pandas as pd
 from oncostrata.analyses.base import Locked, scorer
 from oncostrata.study import plugins
 
+FEWEST_TO_ALIGN = 10
 _CONSTANT = 1e-9
 
 
@@ -56,11 +57,12 @@ def centering_offsets(cohort_means: pd.Series, training_profile: pd.DataFrame) -
 
 
 def aligned(matrix: pd.DataFrame, offsets: pd.DataFrame) -> pd.DataFrame:
-    shared = matrix.loc[matrix.index.isin(offsets["feature"])]
-    rows = offsets.set_index("feature").reindex(shared.index)
+    """A feature without an offset, such as a mutation, stays as it is."""
+    rows = offsets.set_index("feature").reindex(matrix.index)
     if "factor" not in rows:
-        return shared.add(rows["offset"], axis=0)
-    return shared.sub(rows["cohort_mean"], axis=0).mul(rows["factor"], axis=0).add(rows["training_mean"], axis=0)
+        return matrix.add(rows["offset"].fillna(0), axis=0)
+    centred = matrix.sub(rows["cohort_mean"].fillna(0), axis=0)
+    return centred.mul(rows["factor"].fillna(1), axis=0).add(rows["training_mean"].fillna(0), axis=0)
 
 
 def imputes_covariates(name: str, model: Locked) -> bool:

@@ -1,10 +1,12 @@
 """Finds a study's problems from its cohort files, sheets and file headers, without running anything."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import InputError, Problem, Problems, in_file, listed
@@ -15,14 +17,17 @@ from oncostrata.assays.sharing import measured_in
 from oncostrata.checks.features import copied_outcomes, covariates_off_scale, unmatched_annotation
 from oncostrata.checks.forecasts import training_forecast
 from oncostrata.checks.genes import compare_features, gene_counts, inspect_files
+from oncostrata.checks.pools import members_off_scale
 from oncostrata.checks.signature import check_signature
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.genes.ids import find_ids
 from oncostrata.genes.naming import require_genes
-from oncostrata.methods.signature_spec import signature_of
+from oncostrata.methods.signature_spec import compared_signatures, signature_of
 from oncostrata.samples.listing import list_samples
 from oncostrata.samples.overlap import Roster, seen_in_training
+from oncostrata.samples.pooling import pooled_roster, pooling_notes, shared_between
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 
@@ -47,7 +52,7 @@ class CohortCheck:
 
 def check_study(study: Study, cohorts: Sequence[str] = ()) -> Iterator[CohortCheck]:
     """One at a time, since each may read many files. Without ``cohorts``, all of the study's."""
-    return map(_Checker(study).check, cohorts or study.names)
+    return map(_Checker(study).check, study.with_layers(cohorts) or study.names)
 
 
 def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortCheck:
@@ -68,10 +73,22 @@ class _Checker:
 
     def check(self, name: str, *, analyses: bool = True) -> CohortCheck:
         result = CohortCheck(name)
-        steps = [self._sheet, self._arrays, self._annotation, self._genes, self._against_training]
+        steps: list[Callable[[Cohort, CohortCheck], None]] = [
+            self._sheet,
+            self._arrays,
+            self._annotation,
+            self._genes,
+            self._against_training,
+        ]
         with result.problems.gathering():
             cohort = self._study.cohort(name)
-            for step in [*steps, self._independence, self._analyses, self._signatures] if analyses else steps:
+            if cohort.spec.pools:
+                steps = [self._members]
+            for step in (
+                [*steps, self._independence, self._analyses, self._signatures]
+                if analyses and not cohort.layer
+                else steps
+            ):
                 with result.problems.gathering():
                     step(cohort, result)
         # A step that needs a table which could not be made meets the same problems again.
@@ -93,6 +110,15 @@ class _Checker:
         result.counts.update(_class_counts(self._patients(cohort)))
         for exclusions in (self._clinical(cohort.name).exclusions, listing.exclusions):
             _count_left_out(exclusions, "left out", result)
+
+    def _members(self, pool: Cohort, result: CohortCheck) -> None:
+        members = {name: self._study.cohort(name) for name in pool.spec.pools}
+        rosters = {name: self._roster(member) for name, member in members.items()}
+        result.problems += [*shared_between(pool, rosters), *members_off_scale(pool, rosters)]
+        result.warnings += pooling_notes(pool, members)
+        patients = pooled_roster(pool, rosters).patients
+        result.counts |= {"members": len(members), "samples": len(patients), **dict(_class_counts(patients))}
+        result.counts["features that all measure"] = len(self._measured(pool.name))
 
     def _arrays(self, cohort: Cohort, result: CohortCheck) -> None:
         data = cohort.spec.data
@@ -117,7 +143,11 @@ class _Checker:
 
     def _measured_features(self, name: str) -> pd.DataFrame:
         cohort = self._study.cohort(name)
-        if name not in self._found:
+        if cohort.spec.pools:
+            first, *others = (sorted(set(self._measured(member)["gene"]) - {""}) for member in cohort.spec.pools)
+            shared = np.all([find_ids(first, other) >= 0 for other in others], axis=0)
+            self._found[name] = Inspection(features=list(compress(first, shared)))
+        elif name not in self._found:
             samples = self._samples(name).samples
             # One sample's own file is enough to tell the features; a table's gaps need all its samples.
             self._found[name] = inspect_files(
@@ -176,14 +206,16 @@ class _Checker:
 
     def _signatures(self, cohort: Cohort, result: CohortCheck) -> None:
         for name, settings in cohort.spec.train.analyses.items():
-            with result.problems.gathering():
-                if spec := signature_of(settings):
+            for spec in filter(None, (signature_of(settings), *compared_signatures(settings).values())):
+                with result.problems.gathering():
                     rows = self._measured(cohort.name)["gene"] if self._ids(cohort) else ()
                     notes, warnings = check_signature(cohort, name, spec, rows)
                     result.notes += notes
                     result.warnings += warnings
 
     def _roster(self, cohort: Cohort) -> Roster:
+        if members := cohort.spec.pools:
+            return pooled_roster(cohort, {name: self._roster(self._study.cohort(name)) for name in members})
         samples = self._samples(cohort.name).samples
         paths = {file: cohort.resolve(file).resolve() for file in set(samples["file"])}
         return Roster(
@@ -204,7 +236,8 @@ class _Checker:
     def _independence(self, cohort: Cohort, result: CohortCheck) -> None:
         if cohort.spec.validates:
             with suppress(InputError):  # It is reported by the step, or under the cohort, that it belongs to.
-                result.problems += seen_in_training(*map(self._roster, (cohort, self._study.cohort(cohort.training))))
+                for name in self._study.cohort(cohort.training).spec.pools or [cohort.training]:
+                    result.problems += seen_in_training(*map(self._roster, (cohort, self._study.cohort(name))))
 
     def _against_training(self, cohort: Cohort, result: CohortCheck) -> None:
         if not cohort.spec.validates:

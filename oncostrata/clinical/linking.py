@@ -77,13 +77,18 @@ def link(
     *,
     scanner_files: bool,
     exclude: Mapping[str, str] | None = None,
+    any_aliquot: bool = False,
 ) -> Links:
-    """The arrays of rows that are not the cohort's are neither taken nor reported."""
+    """The arrays of rows that are not the cohort's are neither taken nor reported.
+
+    With ``any_aliquot``, an array also meets the row of another aliquot of its tumour, as a further layer's must.
+    """
     links, exclude = Links(), exclude or {}
     in_cohort = set(rows.column(spec.sample).index) if rows else set()
     rivals = defaultdict(list)
     damaged = []
-    for specimen, chosen in _specimens(arrays, rows, sheet, links.problems, scanner_files=scanner_files):
+    specimens = _specimens(arrays, rows, sheet, links.problems, scanner_files=scanner_files, any_aliquot=any_aliquot)
+    for specimen, chosen in specimens:
         sample_type = specimen.barcode.sample_type
         if specimen.line is not None and specimen.line not in in_cohort:
             continue
@@ -106,8 +111,8 @@ def link(
         order = (*spec.tumour_types, "").index(specimen.barcode.sample_type)
         return specimen.line is not None, -order, specimen.barcode.preference
 
-    for specimens in rivals.values():
-        best, *others = sorted(specimens, key=rank, reverse=True)
+    for alike in rivals.values():
+        best, *others = sorted(alike, key=rank, reverse=True)
         if tied := [other for other in others if rank(other) == rank(best)]:
             links.ties.append([best, *tied])
         links.taken.append(best)
@@ -126,12 +131,21 @@ def tie_problems(ties: Collection[list[Specimen]], remedy: str, most: int = 10) 
 
 
 def _specimens(
-    arrays: list[Array], rows: Rows | None, sheet: SampleSheet | None, problems: Problems, *, scanner_files: bool
+    arrays: list[Array],
+    rows: Rows | None,
+    sheet: SampleSheet | None,
+    problems: Problems,
+    *,
+    scanner_files: bool,
+    any_aliquot: bool,
 ) -> list[tuple[Specimen, bool]]:
     """Each with whether ``samples.only`` keeps it."""
     listing = _one_line(sheet.rows, sheet.names, arrays, problems, scanner_files=scanner_files) if sheet else {}
     # What the clinical sheet would call each array: its patient's id, if the second sheet gives that.
     called = {array: Array(sheet.patients[line], "") for array, line in listing.items() if sheet}
+    for array in arrays if any_aliquot else ():
+        if array not in called and (own := read_barcode(stem(array.source))) and own.vial:
+            called[array] = Array(f"{own.patient}-{own.sample_type}", "")
     lines = {}
     if rows:
         names = rows.whole_column(rows.spec.file_column or rows.spec.sample)

@@ -29,7 +29,7 @@ _BISECTIONS = 5
 
 
 @dataclass(frozen=True)
-class Panel:
+class SimulatedFeatures:
     """The features that the simulation works on: all, or the planted neighbourhoods and a sample of the rest."""
 
     values: np.ndarray
@@ -70,7 +70,7 @@ class Panel:
 class SimulatedStudies:
     """Studies of ``patients`` with the cohort's event rate and allocation. The totals must hold some information."""
 
-    def __init__(self, panel: Panel, totals: Totals, patients: int, *, alpha: float, seed: int) -> None:
+    def __init__(self, panel: SimulatedFeatures, totals: Totals, patients: int, *, alpha: float, seed: int) -> None:
         self.totals, self.patients, self.seed = totals, patients, seed
         rng = np.random.default_rng([seed, 21, patients])
         dictionary = build_dictionary(panel.draw(patients, rng), executor=SERIAL)

@@ -19,6 +19,11 @@ from oncostrata.methods.outcomes import Outcome
 _NEARLY_SEPARATED = math.log(50)
 
 
+def fold_generator(seed: int) -> np.random.Generator:
+    """Models that are cross-validated with one seed have the same folds."""
+    return np.random.default_rng([seed, 0])
+
+
 def held_out_effect(effects: Sequence[Effect]) -> Effect:
     """The mean over the draws of the folds in which it is known.
 
@@ -71,11 +76,13 @@ class LinearScheme:
     learner: Learner
     fold_count: int
     draws: int = 1
+    given: np.ndarray | None = None
+    """Each patient's fold, in place of drawn ones."""
 
     def folds(self, outcome: Outcome, rng: np.random.Generator) -> list[Fold]:
         folds = []
         for draw in range(self.draws):
-            numbers = outcome.design.folds(outcome.strata, self.fold_count, rng)
+            numbers = outcome.design.folds(outcome.strata, self.fold_count, rng) if self.given is None else self.given
             folds += [Fold(rows, int(rng.integers(2**63)), draw) for rows in rows_of_each(numbers)]
         return folds
 
@@ -104,7 +111,7 @@ class LinearScheme:
         self, features: np.ndarray | Dictionary, outcome: Outcome, *, seed: int, executor: Executor | None = None
     ) -> HeldOut:
         """For patients x ``features``. A dictionary can stand in for them: the learner is then given its rows."""
-        rng, rows = np.random.default_rng([seed, 0]), cast(np.ndarray, features)
+        rng, rows = fold_generator(seed), cast(np.ndarray, features)
         count = features.genes if isinstance(features, Dictionary) else features.shape[1]
         folds, results = cross_validate(self, rows, outcome, rng, executor=executor, label="Held-out folds")
         score, feature_score, median = (

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import SERIAL, stream
-from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, Panel, SimulatedStudies
+from oncostrata.evaluation.discovery_power import LARGEST_EFFECT, SimulatedFeatures, SimulatedStudies
 from oncostrata.evaluation.totals import Totals, wald_detectable, wald_power
 
 FEWEST_PATIENTS, MOST_PATIENTS = 10, 10_000
@@ -76,7 +76,7 @@ def plan_study(
 def discovery_detectable(features: np.ndarray, totals: Totals, *, alpha: float, seed: int) -> float:
     """The effect that the score test would find four times in five in this very cohort; infinite if there is none."""
     with threadpool_limits(1):
-        panel = Panel.of(features, seed=seed) if totals.information else None
+        panel = SimulatedFeatures.of(features, seed=seed) if totals.information else None
         if panel is None:
             return math.inf
         return SimulatedStudies(panel, totals, totals.patients, alpha=alpha, seed=seed).detectable_effect()
@@ -93,10 +93,10 @@ def require_plannable(effect: float | None, patients: Sequence[int]) -> None:
             )
 
 
-def _panels(features: np.ndarray, seed: int) -> dict[int, Panel]:
+def _panels(features: np.ndarray, seed: int) -> dict[int, SimulatedFeatures]:
     """By each simulation's seed, of which the first is the study's own."""
     seeds = [seed, *np.random.SeedSequence([seed, 23]).generate_state(SIMULATIONS - 1).tolist()]
-    panels = {its: panel for its in seeds if (panel := Panel.of(features, seed=its))}
+    panels = {its: panel for its in seeds if (panel := SimulatedFeatures.of(features, seed=its))}
     if not panels:
         raise refuse("No feature varies between the patients", "An effect can only be planted in one that does")
     return panels

@@ -17,6 +17,7 @@ from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.numbers import is_number, parse_either
 from oncostrata.formats.tables.rows import bare, find_header
 from oncostrata.study import plugins
+from oncostrata.study.plugins import default_kind
 
 Holds = Literal["expression", "copy_number", "other", "lengths"]
 
@@ -78,10 +79,6 @@ class Candidate:
     samples: frozenset[str]
     matched: int
     """How many of the samples a sheet has."""
-
-
-def default_kind() -> str:
-    return next(kind for kind, spec in plugins.ASSAYS.items() if spec.discovery.other_tables)
 
 
 def table_kind(path: Path) -> str:

@@ -16,10 +16,11 @@ from oncostrata.formats.geo.series_matrix import is_series_matrix, read_series
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns, matrix_samples
 from oncostrata.formats.tables.files import opened
 from oncostrata.formats.tables.portals import is_portal_table
-from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, is_gene_table, table_kind
+from oncostrata.importing.contents import Candidate, best_tables, content_of, is_gene_table, table_kind
 from oncostrata.importing.sheet_search import LARGEST_SHEET_BYTES, SHEET_NAME, SheetMatch, Sheets, may_be_sheet
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
+from oncostrata.study.plugins import default_kind
 from oncostrata.study.settings.data import DataSpec
 
 SCANNER_KINDS = {role: kind for kind, spec in plugins.ASSAYS.items() for role in spec.discovery.roles}
@@ -46,6 +47,13 @@ _PORTAL_NAME = re.compile(r"[^.]*|.*\.(gene_sums\..*|md)", re.IGNORECASE)
 """Xena's tables have no ending, and recount3's have their own."""
 
 
+@dataclass(frozen=True)
+class FoundLayer:
+    kind: str
+    path: Path
+    keys: dict[str, str]
+
+
 @dataclass
 class Found:
     kind: str = default_kind()
@@ -60,6 +68,7 @@ class Found:
     abundances: bool = False
     """Whether its values are such as TPM, which are not logarithms yet."""
     samples_in: str = "columns"
+    layers: dict[str, FoundLayer] = field(default_factory=dict)
     layout: Path | None = None
     annotation: Path | None = None
     sheet: Path | None = None
@@ -111,7 +120,7 @@ def find_files(folder: Path) -> Found:
     small = sorted(by_size[_MOST_TABLES:], key=lambda path: (not SHEET_NAME.search(path.name), len(path.parts)))
     tables = by_size[:_MOST_TABLES] + small[:_MOST_TABLES]
     sheets, of_values = Sheets(list(filter(may_be_sheet, tables)), found.problems), []
-    alone = len(tables) == 1 and not roles["series"]
+    alone = len(tables) == 1 and not (roles["series"] or roles["variants"])
     if not (_choose_arrays(found, roles, tables, sheets) or (alone and _choose_lone_sheet(found, tables[0], sheets))):
         with_table = list(filter(_has_table, roles["series"]))
         of_values = _choose_matrix(found, with_table[:1] or tables, sheets)

@@ -13,12 +13,13 @@ from oncostrata.clinical.matching import Array
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet, stated_types
 from oncostrata.formats.tables.sheet import read_sheet
-from oncostrata.importing.contents import Candidate, best_tables, content_of, default_kind, table_kind
+from oncostrata.importing.contents import Candidate, best_tables, content_of, table_kind
 from oncostrata.importing.discovery import Found
 from oncostrata.importing.portal_sheets import XENA_PATIENT, contradictions, sample_sheet_spec, survival_spec
 from oncostrata.importing.sheet_search import SHEET_NAME, may_be_sheet
 from oncostrata.samples.listing import arrays_in, sample_id
 from oncostrata.study import plugins
+from oncostrata.study.plugins import default_kind
 from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.settings.data import DataSpec
 

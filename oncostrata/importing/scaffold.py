@@ -12,6 +12,7 @@ from oncostrata.formats.tables.export import write_table
 from oncostrata.formats.tables.files import opened, read_text
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.importing.discovery import Found, find_files, match_sheet, role_of
+from oncostrata.importing.layers import find_layers
 from oncostrata.importing.portal_folders import Portal, recognise_portal
 from oncostrata.importing.template import cohort_text
 from oncostrata.study import plugins
@@ -35,6 +36,7 @@ def init_cohort(study_folder: Path, name: str, source: Path | None = None) -> Pa
         raise refuse("There is no such folder", "Give the folder that holds the cohort's files", file=source)
     found = find_files(Path(source).resolve()) if source is not None else find_files(home) or find_files(study)
     portal = recognise_portal(found)
+    find_layers(found)
     with writing(home):
         home.mkdir(parents=True, exist_ok=True)
         series, series_file = None, _series_among(found)

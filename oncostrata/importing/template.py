@@ -85,6 +85,10 @@ def cohort_text(
         lines.append(f"  annotation: {scalar(named(found.annotation))}")
     elif not assay.reads_sheet:
         lines.append(_noted("  # annotation: FILE", "gene symbols for the reports"))
+    if found.layers:
+        lines += ["", _noted("layers:", "more data on the same patients; remove any that you do not want")]
+    for name, layer in found.layers.items():
+        lines.append(f"  {name}: {_flow({'kind': layer.kind, 'file': named(layer.path), **layer.keys})}")
     lines.append("")
     if found.sheet is None or sheet is None:
         lines += ["# clinical:", "#   file: clinical.csv", "#   sample: COLUMN", _OUTCOMES]

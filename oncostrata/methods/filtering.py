@@ -15,12 +15,22 @@ def most_variable(features: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.argsort(-features.var(axis=0), kind="stable")[:most])
 
 
-def filter_table(matrix: pd.DataFrame, *, most: int, control_prefix: str) -> pd.DataFrame:
-    """``feature``, ``mean``, ``variance``, ``control`` and ``kept``, for a matrix of features x samples."""
+def filter_table(
+    matrix: pd.DataFrame,
+    *,
+    most: int,
+    control_prefix: str,
+    layers: np.ndarray | None = None,
+    variances: pd.Series | None = None,
+) -> pd.DataFrame:
+    """``feature``, ``mean``, ``variance``, ``control`` and ``kept``, for a matrix of features x samples.
+
+    Each of the features' ``layers`` keeps its own ``most``. Given ``variances`` stand in for the matrix's.
+    """
     values = matrix.to_numpy(dtype=float)
     control = is_control(matrix.index, control_prefix)
-    candidates = np.flatnonzero(~control)
-    kept = np.zeros(len(matrix), dtype=bool)
-    kept[candidates[most_variable(values[candidates].T, most)]] = True
-    statistics = {"mean": values.mean(axis=1), "variance": values.var(axis=1, ddof=1)}
+    variance = values.var(axis=1, ddof=1) if variances is None else variances[matrix.index].to_numpy()
+    groups = np.zeros(len(matrix)) if layers is None else layers
+    ranks = pd.Series(variance).mask(control).groupby(groups).rank(method="first", ascending=False)
+    kept, statistics = (ranks <= most).to_numpy(), {"mean": values.mean(axis=1), "variance": variance}
     return pd.DataFrame({"feature": matrix.index.astype(str), **statistics, "control": control, "kept": kept})

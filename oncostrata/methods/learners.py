@@ -10,6 +10,7 @@ import numpy as np
 from oncostrata._support.parallel import SERIAL
 from oncostrata.methods.coexpression import build_dictionary, fit_coexpression
 from oncostrata.methods.given_signature import GivenSignature
+from oncostrata.methods.limits import NO_LIMITS, wild_limits, within
 from oncostrata.methods.linear_fit import NO_GENES, GeneWeights, LinearFit
 from oncostrata.methods.outcomes import Labels, Outcome, Survival
 from oncostrata.methods.outcomes.base import CovariateFit
@@ -20,6 +21,8 @@ from oncostrata.methods.penalised.fit import Penalty
 class Learner(ABC):
     bends: ClassVar[bool] = True
     """Whether its predictor may hold the covariates' curves."""
+    shrinks_curves: ClassVar[bool] = False
+    """Whether `learn` sees to that itself, and so takes the curves however faint they are."""
 
     def prepared(self, features: np.ndarray, executor: Executor | None) -> Any:
         """Patients x features in the form that `fit` is fastest with. It sees no outcome, so all folds may share it."""
@@ -39,6 +42,8 @@ class Learner(ABC):
 
     def _within_batches(self, features: Any, outcome: Outcome, seed: int, executor: Executor | None) -> LinearFit:
         """Covariates are lines unless their curves are evident, which shrink."""
+        if self.shrinks_curves and outcome.comparable:
+            return self.learn(features, outcome, seed=seed, executor=executor)
         straight, share = outcome.with_design(outcome.design.straight()), outcome.curvature() if self.bends else 0.0
         if not outcome.comparable:
             fit, share = LinearFit.beside(NO_GENES, features, straight), 0.0
@@ -64,26 +69,26 @@ class CovariatesAlone(Learner):
 
 @dataclass(frozen=True)
 class Penalised(Learner):
-    """Ridge or the lasso. The fit's ``details`` are the `PenalisedFit`."""
+    """Ridge, the lasso or the elastic net. The fit's ``details`` are the `PenalisedFit`."""
 
     penalty: Penalty
     folds: int
+    calls: np.ndarray | bool = False
+    """True for each feature of a few whole numbers, which cannot be wild."""
 
     def learn(self, features: Any, outcome: Outcome, *, seed: int, executor: Executor | None) -> LinearFit:
         assert isinstance(outcome, Survival | Labels)
-        fit = fit_penalised(features, outcome, penalty=self.penalty, folds=self.folds, seed=seed, executor=executor)
-        sizes = np.abs(fit.features) * features.std(axis=0)
-        positions = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        values, coefficients = features[:, positions], fit.features[positions]
-        part, means = (values * coefficients).sum(axis=1), outcome.clinical.mean(axis=0)
-        genes = GeneWeights(positions, values.mean(axis=0), coefficients, float(part.std()))
+        # Ridge weighs every feature, so one wild value in any would make the emptiest model look best in its fold.
+        limits = np.where(self.calls, NO_LIMITS, wild_limits(features)) if self.penalty == "ridge" else None
+        values, means = within(features, limits), outcome.clinical.mean(axis=0)
+        fit = fit_penalised(values, outcome, penalty=self.penalty, folds=self.folds, seed=seed, executor=executor)
+        genes = GeneWeights.by_size(values, fit.features, limits)
         if isinstance(outcome, Survival):
             return LinearFit(genes, CovariateFit(0.0, fit.clinical), means, fit)
         if outcome.design.batches is not None:
             return LinearFit.beside(genes, features, outcome, fit)  # for one pooled intercept
-        return LinearFit(
-            genes, CovariateFit(fit.intercept + means @ fit.clinical + part.mean(), fit.clinical), means, fit
-        )
+        intercept = fit.intercept + means @ fit.clinical + (genes.means * genes.coefficients).sum()
+        return LinearFit(genes, CovariateFit(intercept, fit.clinical), means, fit)
 
 
 class Coexpression(Learner):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.methods.covariates import Covariate, clinical_terms
+from oncostrata.methods.limits import within
 from oncostrata.methods.linear_model import LinearModel, Terms
 from oncostrata.methods.outcomes.base import CovariateFit, Outcome
 
@@ -31,11 +32,25 @@ class GeneWeights:
     coefficients: np.ndarray
     slope: float
     """The part's standard deviation in training, which is its effect per standard deviation; 0 without genes."""
+    limits: np.ndarray | None = None
+    """2 x genes. A value beyond its limit counts as that limit."""
+
+    @classmethod
+    def by_size(cls, values: np.ndarray, weights: np.ndarray, limits: np.ndarray | None = None) -> Self:
+        """The columns that have a weight, the largest per standard deviation first. ``values`` are within limits."""
+        sizes = np.abs(weights) * values.std(axis=0)
+        positions = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        values, weights = values[:, positions], weights[positions]
+        spread = float((values * weights).sum(axis=1).std())
+        return cls(positions, values.mean(axis=0), weights, spread, None if limits is None else limits[:, positions])
+
+    def values(self, features: Features) -> np.ndarray:
+        """Patients x genes, from patients x all the columns that were fitted."""
+        values = features[:, self.positions] if isinstance(features, np.ndarray) else features.features(self.positions)
+        return within(values, self.limits)
 
     def part(self, features: Features) -> np.ndarray:
-        """For patients x all the columns that were fitted."""
-        values = features[:, self.positions] if isinstance(features, np.ndarray) else features.features(self.positions)
-        return ((values - self.means) * self.coefficients).sum(axis=1)
+        return ((self.values(features) - self.means) * self.coefficients).sum(axis=1)
 
     def score(self, features: Features) -> np.ndarray:
         """g: the part in training standard deviations; zero without genes."""
@@ -72,5 +87,6 @@ class LinearFit:
             covariates = straight
         kept = np.isin(every_term, clinical_terms(covariates))
         clinical = Terms(tuple(compress(every_term, kept)), self.clinical_means[kept], coefficients[kept])
-        genes = Terms(tuple(map(str, features[self.genes.positions])), self.genes.means, self.genes.coefficients)
+        names = tuple(map(str, features[self.genes.positions]))
+        genes = Terms(names, self.genes.means, self.genes.coefficients, self.genes.limits)
         return LinearModel(float(self.covariates.intercept), covariates, clinical, genes, float(self.genes.slope))

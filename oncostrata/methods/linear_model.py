@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.methods.covariates import Covariate, encode
+from oncostrata.methods.limits import NO_LIMITS, within
 
 
 class Term(NamedTuple):
@@ -24,6 +25,8 @@ class Terms:
     names: tuple[str, ...]
     means: np.ndarray
     coefficients: np.ndarray
+    limits: np.ndarray | None = None
+    """2 x terms. A value beyond its limit counts as that limit."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -41,14 +44,21 @@ class Terms:
         if not len(self):
             return np.zeros(len(values))
         # A running sum, not a matrix product, whose last bit would depend on who else is in the batch.
-        return ((values - self.means) * self.coefficients).cumsum(axis=1)[:, -1].copy()
+        return ((within(values, self.limits) - self.means) * self.coefficients).cumsum(axis=1)[:, -1].copy()
 
     def to_dict(self) -> dict[str, list[Any]]:
-        return {"names": list(self.names), "means": self.means.tolist(), "coefficients": self.coefficients.tolist()}
+        plain = {"names": list(self.names), "means": self.means.tolist(), "coefficients": self.coefficients.tolist()}
+        if self.limits is not None:  # JSON has no infinity, so null stands for no limit.
+            plain["limits"] = np.where(np.isinf(self.limits), np.array(None), self.limits).tolist()
+        return plain
 
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> Self:
-        return cls(tuple(plain["names"]), np.array(plain["means"], float), np.array(plain["coefficients"], float))
+        means, coefficients, limits = np.array(plain["means"], float), np.array(plain["coefficients"], float), None
+        if "limits" in plain:
+            limits = np.array(plain["limits"], float)
+            limits = np.where(np.isnan(limits), NO_LIMITS, limits)
+        return cls(tuple(plain["names"]), means, coefficients, limits)
 
 
 @dataclass(frozen=True)

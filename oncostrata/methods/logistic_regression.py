@@ -61,7 +61,8 @@ def logistic_regression(
     variances = np.diag(inverse)
     if clusters is not None and rows.any():
         count = clusters.max() + 1
-        variances = (group_sums(influence, clusters[rows]) ** 2).sum(axis=0) * count / max(count - 1, 1)
+        with np.errstate(over="ignore"):  # An extreme offset leaves no information.
+            variances = (group_sums(influence, clusters[rows]) ** 2).sum(axis=0) * count / max(count - 1, 1)
     intercepts = design.shape[1] - columns.shape[1]
     if intercepts > 1 and len(design) < _SMALL_BATCH * intercepts:
         # An intercept for every m patients inflates a slope by m / (m - 1), but its error only by the root of that.

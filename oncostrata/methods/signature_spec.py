@@ -1,10 +1,13 @@
 """``signature``: a published signature, which an analysis takes in place of a learner."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from oncostrata._support.fields import Conflict, Name, Section
 
+PanelSize = Annotated[int, Field(ge=1)] | None
 _FILE_KEYS = ("feature", "weight", "module", "worksheet", "decimal")
 
 
@@ -46,13 +49,20 @@ def signature_of(settings: object) -> SignatureSpec | None:
     return getattr(settings, "signature", None)
 
 
+def compared_signatures(settings: object) -> dict[str, SignatureSpec]:
+    """Those under ``compare``, by name."""
+    return {entry.name: entry.signature for entry in getattr(settings, "compare", ()) if not isinstance(entry, str)}
+
+
 def signature_files(settings: object) -> list[str]:
     """For `AnalysisSpec.files`."""
-    signature = signature_of(settings)
-    return [signature.file] if signature and signature.file else []
+    signatures = (signature_of(settings), *compared_signatures(settings).values())
+    return [signature.file for signature in signatures if signature and signature.file]
 
 
-def learner_conflicts(settings: Any) -> Iterator[Conflict]:
+def learner_conflicts(settings: Any, also_allowed: str = "") -> Iterator[Conflict]:
     """The default learner may stand beside a signature, since stored settings always name one."""
-    if settings.signature and settings.learner != type(settings).model_fields["learner"].default:
+    if settings.signature and settings.learner not in (type(settings).model_fields["learner"].default, also_allowed):
         yield Conflict("learner", "A signature takes the place of a learner", "Remove `learner` or `signature`")
+    if settings.signature and settings.panel:
+        yield Conflict("panel", "A given signature is not cut to a panel", "Remove `panel` or `signature`")

@@ -13,7 +13,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError, listed, refuse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""2 added limits, curves and layers, which a reader of 1 would pass over."""
 CONTENTS = "contents.json"
 MAX_BYTES = 512 << 20
 """Of all members, unpacked."""

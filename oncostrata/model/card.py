@@ -27,6 +27,8 @@ class Inputs(BaseModel):
     preprocessing: str
     features: dict[str, int]
     """By analysis, how many the model uses; ``model.json`` names them."""
+    layers: dict[str, str] = {}
+    """Each further layer's kind."""
     sample_column: str | None
     covariates: dict[str, str]
     """Each one's column in the clinical sheet, with its codes."""
@@ -89,6 +91,7 @@ def model_card(
             kind=data.kind,
             preprocessing=assay(data.kind).describe(data),
             features={name: len(scorer(name).features(locked)) for name, locked in model.analyses.items()},
+            layers={name: layer.kind for name, layer in pipeline.spec.layers.items()},
             sample_column=clinical.sample if clinical and declared else None,
             covariates={
                 name: spec.column + (f": {', '.join(sum(spec.levels.values(), ()))}" if spec.levels else ", a number")

@@ -1,8 +1,10 @@
 """A locked model: the one way from a file to a score, for a cohort's predictions and for new patients alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,16 +13,17 @@ from oncostrata.analyses import cautions, coverage, scoring
 from oncostrata.analyses.base import Locked, Tables
 from oncostrata.assays.base import MARKER_RANGES, Normalized
 from oncostrata.formats.genes.ids import named_like
-from oncostrata.genes.choice import GENE_CHOICE
-from oncostrata.methods import quality
-from oncostrata.model.comparable import constant_features, features_off_scale, numbers_off_scale
-from oncostrata.model.pipeline import Pipeline, normalize
+from oncostrata.model.comparable import OffScale, constant_features, features_off_scale, numbers_off_scale
+from oncostrata.model.new_layers import LayerFiles, NewLayers
+from oncostrata.model.pipeline import Pipeline, new_samples, normalize, quality_flags
 from oncostrata.model.summaries import COVARIATE_RANGES
-from oncostrata.samples.new_samples import list_new_samples, with_covariates
+from oncostrata.samples.layer_rows import in_layer, layer_of_rows, with_lacking
+from oncostrata.samples.new_samples import with_covariates
 from oncostrata.samples.sheet_patients import for_new_patients, list_new_patients
 from oncostrata.study import plugins
 from oncostrata.study.settings.cohort import CohortFile
 from oncostrata.study.settings.data import DataSpec
+from oncostrata.study.settings.layers import FIRST_LAYER, feature_prefix
 
 NO_SCORE = "no score, since"
 """How the ``quality`` column introduces the reason for withholding one."""
@@ -55,12 +58,56 @@ class LockedModel:
         self, matrix: pd.DataFrame, measured: pd.DataFrame | None
     ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """Both with their ids spelled as in training, where they differ by a version or the like."""
-        ids = self.profile["feature"]
-        return named_like(matrix, ids), None if measured is None else named_like(measured, ids)
+        ids, layers = pd.Index(self.profile["feature"]), self.training.spec.layers
+
+        def renamed(rows: pd.DataFrame) -> pd.DataFrame:
+            if not layers:
+                return named_like(rows, ids)
+            ours, theirs = layer_of_rows(rows.index, layers), layer_of_rows(ids, layers)
+            parts = [named_like(rows[ours == FIRST_LAYER], ids[theirs == FIRST_LAYER])]
+            for layer in layers:
+                prefix = feature_prefix(layer)
+                own = rows[ours == layer].rename(methodcaller("removeprefix", prefix))
+                parts.append(in_layer(layer, named_like(own, ids[theirs == layer].str.removeprefix(prefix))))
+            return pd.concat(parts)
+
+        return renamed(matrix), None if measured is None else renamed(measured)
+
+    def at_training_means(self, matrix: pd.DataFrame, lacking: pd.DataFrame) -> pd.DataFrame:
+        """In each layer that a sample lacks."""
+        return with_lacking(matrix, lacking, self.profile.set_index("feature")["mean"]) if len(lacking) else matrix
+
+    def off_scale(
+        self, matrix: pd.DataFrame, measured: pd.DataFrame | None, marker_ranges: pd.DataFrame | None
+    ) -> OffScale:
+        """Layer by layer, so that one on another scale is not lost among the others."""
+        layers = self._scaled_layers(matrix, measured, self.training.spec.data)
+        return sum(
+            (features_off_scale(self.analyses, own, known, self.profile, marker_ranges) for own, known, _ in layers),
+            OffScale(),
+        )
+
+    def _scaled_layers(
+        self, matrix: pd.DataFrame, measured: pd.DataFrame | None, first: DataSpec
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None, DataSpec]]:
+        """Each layer that has a scale, in the samples that have it."""
+        layers = self.training.spec.layers
+        names = layer_of_rows(matrix.index, layers)
+        for name, data in {FIRST_LAYER: first, **layers}.items():
+            own, known = matrix[names == name] if layers else matrix, measured
+            if name != FIRST_LAYER and measured is not None:
+                known = measured.loc[measured.index.isin(own.index), own.columns]
+                own, known = own.loc[:, known.any()], known.loc[:, known.any()]
+            if not (data.assay.yes_or_no or own.empty):
+                yield own, known, data
 
     def measured_rows(self, matrix: pd.DataFrame, measured: pd.DataFrame | None, data: DataSpec) -> pd.DataFrame:
         """Without the features that were filled with one value. Refuses data that lacks too much of the model."""
-        constant = constant_features(self.analyses, matrix, measured, self.profile, data)
+        constant = [
+            feature
+            for own, known, its in self._scaled_layers(matrix, measured, data)
+            for feature in constant_features(self.analyses, own, known, self.profile, its)
+        ]
         coverage.require_coverage(self.analyses, matrix, self.profile, data.min_coverage, constant)
         return matrix.drop(index=constant) if constant else matrix
 
@@ -107,22 +154,25 @@ class LockedModel:
         test_dye: str | None = None,
         pipeline: Pipeline | None = None,
         sample_sheet: Path | None = None,
+        layers: LayerFiles | None = None,
     ) -> pd.DataFrame:
         """A row for each sample: each analysis's columns, ``model_version``, and ``quality`` with any doubts.
 
         ``attrs["notes"]`` says what was left out of the files, converted or guessed in reading them.
         """
-        pipeline = pipeline or self.training
-        require_files(files)
+        pipeline, layers = pipeline or self.training, layers or {}
+        require_files([*files, *(path for paths in layers.values() for path in paths)])
+        require_a_scale(pipeline)
         if pipeline.spec.data.sheet:
             return self._score_sheets(files, clinical, replace(pipeline, spec=for_new_patients(pipeline.spec)))
-        # Where features become genes, the profile has the genes' names and the choice has the files' own ids.
-        known = pipeline.reference.get(GENE_CHOICE, pipeline.reference["profile"])
-        data = pipeline.spec.data.expecting(known["feature"])
-        pipeline = replace(pipeline, spec=pipeline.spec.model_copy(update={"data": data}))
-        samples = list_new_samples(files, pipeline.spec, sheet=clinical, test_dye=test_dye, sample_sheet=sample_sheet)
+        sheets: dict[str, Any] = {"sheet": clinical, "sample_sheet": sample_sheet}
+        samples, pipeline = new_samples(pipeline, files, test_dye=test_dye, **sheets)
+        if samples.empty:
+            raise refuse("The files name no sample", "Check that they are the right ones", file=files[0])
         patients = self._patients(pipeline.spec, samples, clinical)
-        return self._score_samples(samples, patients, pipeline)
+        used = set(layer_of_rows(pd.Index(self.features), pipeline.spec.layers))
+        further = NewLayers.read(pipeline, layers, used, list(samples["sample"]), **sheets)
+        return self._score_samples(samples, patients, pipeline, further)
 
     def _score_sheets(self, files: Sequence[Path], clinical: Path | None, pipeline: Pipeline) -> pd.DataFrame:
         """A patient who lacks a marker keeps their row, without a score."""
@@ -132,23 +182,28 @@ class LockedModel:
             self._patients(pipeline.spec, batch, clinical or batch["path"].iloc[0])
             for _, batch in samples.groupby("path", sort=False)
         )
-        return self._score_samples(samples, patients, pipeline, everyone)
+        return self._score_samples(samples, patients, pipeline, NewLayers(), everyone)
 
     def _score_samples(
-        self, samples: pd.DataFrame, patients: pd.DataFrame, pipeline: Pipeline, everyone: pd.DataFrame | None = None
+        self,
+        samples: pd.DataFrame,
+        patients: pd.DataFrame,
+        pipeline: Pipeline,
+        further: NewLayers,
+        everyone: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
         """``everyone`` has the result's rows, if there are more than ``samples``, with what each is ``lacking``."""
         batches, notes = normalize(samples, pipeline)
         # Each table is scored apart, so that a feature which one lacks does not change the scores of another.
-        scores, doubts = zip(*(self._score_batch(batch, patients, pipeline) for batch in batches), strict=True)
-        reasons = pd.concat(doubts).drop_duplicates()
+        scores, doubts = zip(*(self._score_batch(batch, patients, pipeline, further) for batch in batches), strict=True)
+        reasons = pd.concat([*(flags[["sample", "reason"]] for flags in further.flags), *doubts]).drop_duplicates()
         if everyone is not None:
             samples, unscored = everyone, everyone[everyone["lacking"] != ""]
             reasons = pd.concat([reasons, unscored.assign(reason=f"{NO_SCORE} there is a " + unscored["lacking"])])
         told = samples["sample"].map(reasons.groupby("sample")["reason"].agg("; ".join).to_dict()).astype(object)
         result = _side_by_side(samples[["sample"]], [each.tables for each in scores])
         result = result.assign(model_version=self.version, quality=told.where(told.notna(), "ok"))
-        result.attrs["notes"] = samples.attrs.get("notes", []) + notes
+        result.attrs["notes"] = samples.attrs.get("notes", []) + notes + further.notes
         return result
 
     def _patients(self, spec: CohortFile, samples: pd.DataFrame, sheet: Path | None) -> pd.DataFrame:
@@ -166,31 +221,33 @@ class LockedModel:
         return with_covariates(samples, sheet, spec.clinical, [] if imputes else needed)
 
     def _score_batch(
-        self, batch: Normalized, patients: pd.DataFrame, pipeline: Pipeline
+        self, batch: Normalized, patients: pd.DataFrame, pipeline: Pipeline, further: NewLayers
     ) -> tuple[Scores, pd.DataFrame]:
         """The scores, and ``sample`` and ``reason`` for each doubt about one."""
         data, reference = pipeline.spec.data, pipeline.reference
         patients = patients[patients["sample"].isin(batch.matrix.columns)]
-        matrix, measured = self.in_training_ids(batch.matrix, batch.measured)
+        matrix, measured, lacking = further.beside(batch)
+        matrix, measured = self.in_training_ids(matrix, measured)
         matrix = self.measured_rows(matrix, measured, data)
         if pipeline.cohort_means is not None:
             offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
             matrix = scoring.aligned(matrix, offsets)
+        matrix = self.at_training_means(matrix, lacking)
         ranges, marker_ranges = self.training.reference.get(COVARIATE_RANGES), reference.get(MARKER_RANGES)
         off_scale = numbers_off_scale(patients, ranges)
-        off_scale += features_off_scale(self.analyses, matrix, measured, self.profile, marker_ranges)
+        off_scale += self.off_scale(matrix, measured, marker_ranges)
         Problems(off_scale.problems).raise_if_any()
         distant = pd.DataFrame(off_scale.patients, columns=["sample", "reason"], dtype=str)
         comparable = patients[~patients["sample"].isin(distant["sample"])]
         scores = self.score_matrix(
             matrix, comparable, measured=measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
         )
-        metrics = batch.metrics.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
-        flags = quality.flag_arrays(metrics, reference["limits"], unit=data.assay.unit)
+        flags = quality_flags(batch, pipeline)
         if marker_ranges is not None:
             present = marker_ranges[marker_ranges["marker"].isin(matrix.index)]
             flags = cautions.outlying_covariates(matrix.T.reset_index(names="sample"), present)
-        doubts = [flags, cautions.worth_a_remark(scores.imputed)]
+        without_layer = lacking.assign(reason="lacks the layer " + lacking["layer"])
+        doubts = [flags, without_layer, cautions.worth_a_remark(scores.imputed)]
         doubts.append(cautions.missing_covariates(patients, self.training.spec.model_covariates))
         if ranges is not None:
             doubts.append(cautions.outlying_covariates(patients, ranges))
@@ -208,6 +265,14 @@ def with_standing(scores: pd.DataFrame, verdict: str, validation: str) -> pd.Dat
     """`LockedModel.score_files`, with what is known of the model beside each score."""
     scores.insert(scores.columns.get_loc("quality"), "verdict", verdict)
     return scores.assign(validation=validation)
+
+
+def require_a_scale(pipeline: Pipeline) -> None:
+    if pipeline.spec.pools:
+        cause = "A pool's model takes values that were standardised within their cohort, which one patient's cannot be"
+        raise refuse(
+            cause, "Name a validator of the pool: its means and spreads serve for patients measured like its own"
+        )
 
 
 def require_files(files: Sequence[Path]) -> None:

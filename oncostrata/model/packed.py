@@ -1,7 +1,7 @@
 """Packs a locked model without its patients' data, and scores new patients from the pack alone."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from os import PathLike
@@ -18,8 +18,8 @@ from oncostrata._support.errors import InputError, listed, refuse
 from oncostrata.assays.base import Reference, assay
 from oncostrata.model.archive import MAX_BYTES, archive_bytes, read_archive, require_within
 from oncostrata.model.card import ModelCard
-from oncostrata.model.locked import LockedModel, with_standing
-from oncostrata.model.pipeline import Pipeline
+from oncostrata.model.locked import LockedModel, require_a_scale, with_standing
+from oncostrata.model.pipeline import Pipeline, anonymous_reference, table_prefix
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.study import plugins
 from oncostrata.study.settings.cohort import CohortFile
@@ -33,8 +33,13 @@ _MODEL, _CARD = "model.json", "card.json"
 _REQUIRED = (_MODEL, _CARD, "training/profile.parquet", "reading/profile.parquet", "reading/limits.parquet")
 _LAYOUT, _ALIGNMENT = "layout_file", "alignment"
 # Whatever else a cohort file has may name a patient: its description, paths, subsets and exclusions.
-_PACKED_KEYS: dict[str, Any] = {"simulated": True, "design": True, "data": True, "clinical": True, "train": True}
-_NAMES_SAMPLES: dict[str, Any] = {"data": {"replicates"}, "clinical": {"only": True, "samples": {"only"}}}
+_PACKED_KEYS: dict[str, Any] = dict.fromkeys(("simulated", "design", "data", "layers", "clinical", "train"), True)
+_LEFT_OUT: dict[str, Any] = {
+    "data": {"replicates"},
+    "layers": {"__all__": {"replicates"}},
+    "clinical": {"only": True, "samples": {"only"}},
+    "train": {name: {"compare"} for name in plugins.ANALYSES},
+}
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,11 @@ class PackedModel:
         clinical: File | None = None,
         test_dye: str | None = None,
         sample_sheet: File | None = None,
+        layers: Mapping[str, File | Iterable[File]] | None = None,
     ) -> pd.DataFrame:
-        """What ``oncostrata predict`` gives for these files. ``clinical`` is a sheet with the patients' covariates."""
-        paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+        """What ``oncostrata predict`` gives for these files. ``clinical`` is a sheet with the patients' covariates,
+        and ``layers`` has the files of each further layer."""
+        further = {name: _paths(own) for name, own in (layers or {}).items()}
         with TemporaryDirectory() as folder:
             pipeline = self.pipeline
             if self.layout is not None:
@@ -64,22 +71,29 @@ class PackedModel:
             sheet = None if clinical is None else Path(clinical)
             second = None if sample_sheet is None else Path(sample_sheet)
             scores = self.model.score_files(
-                paths, clinical=sheet, test_dye=test_dye, pipeline=pipeline, sample_sheet=second
+                _paths(files), clinical=sheet, test_dye=test_dye, pipeline=pipeline, sample_sheet=second, layers=further
             )
         return with_standing(scores, self.card.verdict, self.card.validation)
 
 
+def _paths(files: File | Iterable[File]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+
+
 def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> bytes:
     """``pipeline`` reads the files: the training cohort's, or a validator's."""
-    method = assay(pipeline.spec.data.kind)
-    if not hasattr(method, "without_samples"):
-        cause = f"A model of kind {pipeline.spec.data.kind} cannot be packed: its reference may hold patients' values"
-        raise refuse(cause, "Score new patients in the study, with `oncostrata predict`")
-    for reference in (model.training.reference, pipeline.reference):
-        _require_enough_values(reference)
-    reading = dict(method.without_samples(pipeline.reference))
+    require_a_scale(pipeline)
+    for data in (pipeline.spec.data, *pipeline.spec.layers.values()):
+        if not hasattr(assay(data.kind), "without_samples"):
+            cause = f"A model of kind {data.kind} cannot be packed: its reference may hold patients' values"
+            raise refuse(cause, "Score new patients in the study, with `oncostrata predict`")
+    for whole in (model.training, pipeline):
+        for part in (whole, *map(whole.of_layer, whole.spec.layers)):
+            _require_enough_values(part.reference)
+    reading = dict(anonymous_reference(pipeline.spec, pipeline.reference))
     # Scoring needs no more of it, and the mean of a gene that one patient alone expresses would give their value.
-    reading["profile"] = reading["profile"][["feature", "median"]]
+    for name in ("profile", *(f"{table_prefix(layer)}profile" for layer in pipeline.spec.layers)):
+        reading[name] = reading[name][["feature", "median"]]
     reading.pop(COVARIATE_RANGES, None)
     if pipeline.layout and "layout" in pipeline.spec.data.assay.optional:
         reading[_LAYOUT] = pd.DataFrame({"content": [pipeline.layout.read_bytes()]})
@@ -115,13 +129,15 @@ def _require_enough_values(reference: Reference) -> None:
 
 def _settings(spec: CohortFile) -> dict[str, Any]:
     """A valid cohort file, with stand-ins for the paths: scoring opens none of them, and they may name patients."""
-    settings = spec.model_dump(mode="json", include=_PACKED_KEYS, exclude=_NAMES_SAMPLES)
+    settings = spec.model_dump(mode="json", include=_PACKED_KEYS, exclude=_LEFT_OUT)
     data, sheet = settings["data"], settings["clinical"]
     sheet["file"] = "file" if sheet["file"] == data["file"] else "sheet"
     if second := sheet.get("samples"):
         second["file"] = Path(second["file"]).name
-    data |= {key: key for key in ("file", "files") if data.get(key)}
-    for section in (data, settings["train"]):
+    sections = [data, *settings.get("layers", {}).values()]
+    for section in sections:
+        section |= {key: key for key in ("file", "files") if section.get(key)}
+    for section in (*sections, settings["train"]):
         _replace_paths(section, spec.supporting_files)
     return settings
 

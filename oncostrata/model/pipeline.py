@@ -1,13 +1,17 @@
 """From new patients' files to values on a model's scale."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
-from oncostrata.assays.base import Normalized, Raw, Reference, Request, assay
+from oncostrata.assays.base import Normalized, Raw, Reference, Request, assay, prefixed, unprefixed
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
+from oncostrata.methods import quality
+from oncostrata.samples.new_samples import list_new_samples
 from oncostrata.study.settings.cohort import CohortFile
 
 
@@ -24,6 +28,41 @@ class Pipeline:
     """Of a validator that is centred on training."""
     cohort_deviations: pd.Series | None = None
     """Of one that is scaled too."""
+
+    def own_tables(self) -> dict[str, pd.DataFrame]:
+        """The reference without its further layers'."""
+        prefixes = tuple(map(table_prefix, self.spec.layers))
+        return {name: table for name, table in self.reference.items() if not name.startswith(prefixes)}
+
+    def of_layer(self, layer: str) -> "Pipeline":
+        return Pipeline(self.spec.of_layer(layer), unprefixed(table_prefix(layer), self.reference), None)
+
+
+def table_prefix(layer: str) -> str:
+    """Of a further layer's tables in a model's reference."""
+    return f"layer--{layer}--"
+
+
+def anonymous_reference(spec: CohortFile, reference: Reference) -> Reference:
+    """With no sample's values in it, as far as each layer's assay can take them out."""
+    whole = Pipeline(spec, reference, None)
+    tables = whole.own_tables()
+    if hasattr(method := assay(spec.data.kind), "without_samples"):
+        tables = dict(method.without_samples(tables))
+    for layer in spec.layers:
+        own = whole.of_layer(layer)
+        tables |= prefixed(table_prefix(layer), anonymous_reference(own.spec, own.reference))
+    return tables
+
+
+def new_samples(
+    pipeline: Pipeline, files: Sequence[Path], *, layer: bool = False, **options: Any
+) -> tuple[pd.DataFrame, Pipeline]:
+    """`list_new_samples`, and the pipeline that reads them."""
+    # Where features become genes, the profile has the genes' names and the choice has the files' own ids.
+    known = pipeline.reference.get(GENE_CHOICE, pipeline.reference["profile"])
+    spec = pipeline.spec.model_copy(update={"data": pipeline.spec.data.expecting(known["feature"])})
+    return list_new_samples(files, spec, layer=layer, **options), replace(pipeline, spec=spec)
 
 
 def normalize(samples: pd.DataFrame, pipeline: Pipeline) -> tuple[list[Normalized], list[str]]:
@@ -44,6 +83,14 @@ def normalize(samples: pd.DataFrame, pipeline: Pipeline) -> tuple[list[Normalize
             raw = Raw(tables.__getitem__, tables["intensities"])
             results.append(in_genes(method.apply(raw, pipeline.reference, spec, executor=None), pipeline.reference))
     return results, notes
+
+
+def quality_flags(batch: Normalized, pipeline: Pipeline) -> pd.DataFrame:
+    """The samples that lie beyond the limits of the pipeline's cohort."""
+    data, reference, metrics = pipeline.spec.data, pipeline.reference, batch.metrics
+    if not data.assay.yes_or_no:
+        metrics = metrics.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
+    return quality.flag_arrays(metrics, reference["limits"], unit=data.assay.unit)
 
 
 def in_genes(normalized: Normalized, reference: Reference) -> Normalized:

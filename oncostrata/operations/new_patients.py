@@ -7,19 +7,22 @@ import pandas as pd
 
 from oncostrata._support.errors import InputError, refuse
 from oncostrata._support.settings import keys_affecting
-from oncostrata.assays.base import Raw, assay
+from oncostrata.assays.base import Raw, assay, prefixed
+from oncostrata.assets.engine.fingerprints import LAYERS, scoring_settings
 from oncostrata.assets.normalization_reference import reference_names
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.model.card import Evidence, ModelCard, model_card
 from oncostrata.model.locked import LockedModel, require_files, with_standing
+from oncostrata.model.new_layers import LayerFiles
 from oncostrata.model.packed import FEWEST_PATIENTS, packed_bytes
-from oncostrata.model.pipeline import Pipeline
+from oncostrata.model.pipeline import Pipeline, table_prefix
 from oncostrata.model.summaries import rounded
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.settings.data import DataSpec
 
 
 def predict(
@@ -32,6 +35,7 @@ def predict(
     version: str | None = None,
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
+    layers: LayerFiles | None = None,
 ) -> pd.DataFrame:
     """A row for each sample. Naming a validation cohort reads the files as that cohort's, with its offsets."""
     require_files(files)
@@ -39,7 +43,7 @@ def predict(
     model = registry.model(version or _promoted(registry)).locked()
     pipeline = _pipeline(study, registry, cohort, model)
     scores = model.score_files(
-        files, clinical=clinical, test_dye=test_dye, pipeline=pipeline, sample_sheet=sample_sheet
+        files, clinical=clinical, test_dye=test_dye, pipeline=pipeline, sample_sheet=sample_sheet, layers=layers
     )
     if note := registry.erasure_note(model.version):
         scores.attrs["notes"] = [*scores.attrs["notes"], note]
@@ -82,9 +86,9 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
 def _require_enough_patients(study: Study, store: Store, model: Model, name: str) -> None:
     """The means and medians of a few patients are their own values, or nearly."""
     trainer = model.record.cohort
-    [sheet] = (model.file(file) for file in model.record.files if file.startswith(ARCHIVED_SHEET))
-    assert sheet is not None
-    counts = {trainer: len(read_sheet(sheet))}
+    # A pool has no sheet, and each of its members is large enough.
+    sheet = next((model.file(file) for file in model.record.files if file.startswith(ARCHIVED_SHEET)), None)
+    counts = {trainer: len(read_sheet(sheet))} if sheet else {}
     if name != trainer:
         predicted = _validation(study, store, name, model.record.version)
         counts[name] = max(predicted.manifest.tables[analysis].rows for analysis in model.record.analyses)
@@ -121,10 +125,12 @@ def _promoted(registry: Registry) -> str:
 
 def _validation(study: Study, store: Store, name: str, version: str) -> Partition:
     """A validator's means and reference belong with a model only as they were when the model was validated there."""
-    align, history = study.cohort(name).spec.data.align, store.history("predictions", name)
+    cohort, history = study.cohort(name), store.history("predictions", name)
     predicted = next((each for each in history if each.manifest.model_version == version), None)
-    if predicted is None or predicted.manifest.settings["align"] != align:
-        cause = f"Model {version} has not been validated on {name!r} with `align: {align}`"
+    now = scoring_settings(study, cohort)
+    if predicted is None or any(predicted.manifest.settings.get(key) != now.get(key) for key in ("align", LAYERS)):
+        cause = f"Model {version} has not been validated on {name!r} with `align: {cohort.spec.data.align}`"
+        cause += " and these layers" if cohort.spec.layers else ""
         raise refuse(cause, f"Run `oncostrata run {name}`, which validates the newest model, and promote that")
     return predicted
 
@@ -132,9 +138,30 @@ def _validation(study: Study, store: Store, name: str, version: str) -> Partitio
 def _validator_pipeline(study: Study, store: Store, name: str, model: LockedModel) -> Pipeline:
     cohort, trained, predicted = study.cohort(name), model.training, _validation(study, store, name, model.version)
     matrix = store.upstream(predicted, "normalized_matrix")
-    reference, data, read_raw = dict(trained.reference), cohort.spec.data, matrix
+    data, reference = _reading(store, cohort, trained, matrix)
+    layers = {}
+    for layer in study.layers(name):
+        own = store.upstream(matrix, "normalized_matrix", layer.name)
+        layers[layer.layer], tables = _reading(store, layer, trained.of_layer(layer.layer), own)
+        reference |= prefixed(table_prefix(layer.layer), tables)
+    aligned = "offsets" in predicted.manifest.tables
+    offsets = predicted.table("offsets").set_index("feature") if aligned else pd.DataFrame()
+    return Pipeline(
+        cohort.spec.model_copy(update={"data": data, "layers": layers}),
+        rounded(reference),
+        cohort.resolve(data.layout_file) if data.layout_file else None,
+        offsets.get("cohort_mean"),
+        offsets.get("cohort_sd"),
+    )
+
+
+def _reading(
+    store: Store, cohort: Cohort, trained: Pipeline, matrix: Partition
+) -> tuple[DataSpec, dict[str, pd.DataFrame]]:
+    """The settings and the reference by which one layer of a validator became this ``matrix``."""
+    reference, data, read_raw = trained.own_tables(), cohort.spec.data, matrix
     # The cohort file may have changed since, and its reference is the one that the validation used.
-    if ("normalization_reference", name) not in {(read.asset, read.cohort) for read in matrix.manifest.inputs}:
+    if ("normalization_reference", cohort.name) not in {(read.asset, read.cohort) for read in matrix.manifest.inputs}:
         fitting = keys_affecting(data.assay.keys, "normalization_reference")
         data = data.model_copy(update=trained.spec.data.model_dump(include=fitting))
     else:
@@ -146,11 +173,4 @@ def _validator_pipeline(study: Study, store: Store, name: str, model: LockedMode
     if hasattr(method := assay(data.kind), "scanner_reference"):
         raw = store.upstream(read_raw, "raw_intensities")
         reference |= method.scanner_reference(Raw(raw.table, raw.parts("intensities")))
-    offsets = pd.DataFrame() if data.align == "none" else predicted.table("offsets").set_index("feature")
-    return Pipeline(
-        cohort.spec.model_copy(update={"data": data}),
-        rounded(reference),
-        cohort.resolve(data.layout_file) if data.layout_file else None,
-        offsets.get("cohort_mean"),
-        offsets.get("cohort_sd"),
-    )
+    return data, reference

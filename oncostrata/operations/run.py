@@ -11,6 +11,7 @@ from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import Study
+from oncostrata.study.settings.layers import home_of
 
 Failures = dict[str, list[str]]
 """The messages of each cohort that failed."""
@@ -39,7 +40,7 @@ def run_study(
     sound, failures = [], {}
     if not cohorts and study.folder_problems:
         failures["The study"] = [str(problem) for problem in study.folder_problems]
-    for name in cohorts or study.names:
+    for name in study.with_layers(cohorts) or study.names:
         try:
             sound.append(study.cohort(name).name)
         except InputError as error:
@@ -49,6 +50,7 @@ def run_study(
         failures |= execute(study, store, plan, sound if force else [])
         freshness = Freshness(study, store)
     results = {name: _results(freshness, name) for name in sound if name not in failures}
+    results = {name: lines for name, lines in results.items() if lines or name == home_of(name)}
     return RunSummary(bool(plan), results, failures)
 
 
@@ -60,7 +62,7 @@ def _results(freshness: Freshness, cohort: str) -> list[str]:
             lines += [f"Warning: {check.text}" for check in manifest.checks.values() if not check.passed]
             lines += [f"Warning: {text}" for name, text in manifest.metadata.items() if name == "warnings"]
             lines += [f"{name}: {text}" for name, text in manifest.metadata.items() if name.endswith(EXTERNAL)]
-            if asset == REPORTS:
+            if asset == REPORTS and not manifest.empty:
                 for name, text in manifest.metadata.items():
                     lines.append(f"  {text}" if name.endswith(READING) else f"{name.removesuffix(': verdict')}: {text}")
                 lines.append(f"Report: {freshness.store.link(asset, cohort) / '_files' / REPORT}")

@@ -1,6 +1,7 @@
 """New patients' scores, and packed models, as files."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.formats.tables.export import require_known_extension, write_table
 from oncostrata.model.card import ModelCard
+from oncostrata.model.new_layers import LayerFiles
 from oncostrata.model.packed import load_model
 from oncostrata.operations import new_patients
 from oncostrata.operations.outputs import require_safe_output
@@ -27,12 +29,21 @@ def write_predictions(
     version: str | None = None,
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
+    layers: LayerFiles | None = None,
 ) -> pd.DataFrame:
     """Score the files with a cohort's promoted model, or with ``version``. Returns what it wrote."""
     require_safe_output(study, store, output)
-    _require_writable(output, *files, clinical, sample_sheet)
+    _require_writable(output, *files, clinical, sample_sheet, *chain(*(layers or {}).values()))
     scores = new_patients.predict(
-        study, store, cohort, files, clinical=clinical, version=version, test_dye=test_dye, sample_sheet=sample_sheet
+        study,
+        store,
+        cohort,
+        files,
+        clinical=clinical,
+        version=version,
+        test_dye=test_dye,
+        sample_sheet=sample_sheet,
+        layers=layers,
     )
     write_table(scores, output)
     return scores
@@ -53,11 +64,12 @@ def write_scores(
     clinical: Path | None = None,
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
+    layers: LayerFiles | None = None,
 ) -> tuple[pd.DataFrame, ModelCard]:
     """Score the files with a packed model. Returns what it wrote, and the model's card."""
-    _require_writable(output, pack, *files, clinical, sample_sheet)
+    _require_writable(output, pack, *files, clinical, sample_sheet, *chain(*(layers or {}).values()))
     model = load_model(pack)
-    scores = model.score(files, clinical=clinical, test_dye=test_dye, sample_sheet=sample_sheet)
+    scores = model.score(files, clinical=clinical, test_dye=test_dye, sample_sheet=sample_sheet, layers=layers)
     write_table(scores, output)
     return scores, model.card
 

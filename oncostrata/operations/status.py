@@ -8,6 +8,7 @@ from oncostrata.assets.engine.freshness import Freshness, State
 from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import Study
+from oncostrata.study.settings.layers import home_of
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,14 @@ class AssetStatus:
 def study_status(study: Study, store: Store, cohorts: Sequence[str] = ()) -> Iterator[tuple[str, list[AssetStatus]]]:
     """Each cohort with its assets, in the graph's order. Without ``cohorts``, all of the study's."""
     freshness = Freshness(study, store)
-    for name in cohorts or study.names:
+    for name in study.with_layers(cohorts) or study.names:
         if name not in study.names:
             study.cohort(name)  # raises, with the nearest name
-        yield name, [_status(freshness, asset, name) for asset in ASSETS]
+        # Of a layer, only the assets that read and normalise it.
+        shown = [
+            asset for asset in ASSETS if name == home_of(name) or not ASSETS[asset].exempt(study, study.cohort(name))
+        ]
+        yield name, [_status(freshness, asset, name) for asset in shown]
 
 
 def _status(freshness: Freshness, asset: str, cohort: str) -> AssetStatus:

@@ -9,6 +9,7 @@ from typing import Any
 from oncostrata._support.errors import InputError
 from oncostrata.resources.lineage.chain import REPORTS, Chain
 from oncostrata.resources.store import Partition
+from oncostrata.study.settings.layers import home_of
 
 _LISTS = ("clinical_table", "sample_list")
 
@@ -22,9 +23,9 @@ def traced_patients(chain: Chain) -> list[dict[str, Any]]:
         with suppress(InputError):  # a damaged table is among the audit's findings
             if manifest.asset in _LISTS and not manifest.empty:
                 for sample, names, files in _listed(partition):
-                    facts[manifest.cohort, sample]["names"] += names
-                    facts[manifest.cohort, sample]["files"] += files
-            elif manifest.asset == REPORTS:
+                    facts[home_of(manifest.cohort), sample]["names"] += names
+                    facts[home_of(manifest.cohort), sample]["files"] += files
+            elif manifest.asset == REPORTS and not manifest.empty:
                 for sample, fate in _fates(chain, folder):
                     facts[manifest.cohort, sample]["fates"].append(fate)
     return [

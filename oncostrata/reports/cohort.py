@@ -23,7 +23,7 @@ def cohort_report(content: ReportContent) -> str:
         kit.render(
             "cohort/report.html",
             content=content,
-            assay=plugins.ASSAYS[content.kind].title,
+            assay=_source(content),
             checks=[
                 (name.replace("_", " ").replace("array", content.unit).capitalize(), result, text)
                 for name, result, text in content.checks
@@ -40,6 +40,13 @@ def cohort_report(content: ReportContent) -> str:
             **_quality(content),
         )
     )
+
+
+def _source(content: ReportContent) -> str:
+    if content.members is not None:
+        return f"a pool of {len(content.members)} cohorts"
+    further = "" if content.layers is None else f" and {kit.counted(len(content.layers), 'further layer')}"
+    return plugins.ASSAYS[content.kind].title + further
 
 
 def _repeated_pairs(content: ReportContent) -> int:
@@ -102,7 +109,8 @@ def _quality(content: ReportContent) -> dict[str, Any]:
 
 def _plots(content: ReportContent) -> list[Markup]:
     plots = []
-    if content.quality_metrics is not None and len(content.quality_metrics) and content.markers is None:
+    judged = content.markers is None and not plugins.ASSAYS[content.kind].yes_or_no
+    if content.quality_metrics is not None and len(content.quality_metrics) and judged:
         caption = (
             f"Each point is one {content.unit}. A cross lies beyond the dashed limit, drawn only if it is crossed."
         )

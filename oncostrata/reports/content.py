@@ -66,6 +66,10 @@ class ReportContent:
     genes: GeneContent = field(default_factory=GeneContent)
     preprocessing: str = ""
     """A sentence for the methods paragraph."""
+    layers: pd.DataFrame | None = None
+    """Each further ``layer``, with its ``kind``, its ``features``, and the samples ``lacking`` it."""
+    members: pd.DataFrame | None = None
+    """Of a pool: each ``cohort``, with its ``samples`` and ``features``."""
     analyses: Sequence[AnalysisPart] = ()
     patients: pd.DataFrame | None = None
     """The clinical table's rows that have an array."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from oncostrata._support.errors import InputError, Problem, Problems, listed, re
 from oncostrata._support.fields import fold
 from oncostrata.assays.base import assay
 from oncostrata.clinical.barcodes import barcode_mixture, read_barcode, shared_patients, tissue
-from oncostrata.clinical.linking import link, tie_problems
+from oncostrata.clinical.linking import lines_naming, link, tie_problems
 from oncostrata.clinical.matching import Array, ArrayMatches, match_names, sample_id
 from oncostrata.clinical.rows import Rows, exclusion_table
 from oncostrata.clinical.sample_sheet import SampleSheet
@@ -51,8 +52,29 @@ def arrays_in(
         return {array.source for found in matches.arrays.values() for array in found}
 
     if data.file or tables:
-        return [Array(source, name) for source in assay(data.kind).samples_in(path, data, in_sheet)]
+        arrays = [Array(source, name) for source in assay(data.kind).samples_in(path, data, in_sheet)]
+        return arrays + (_unnamed(arrays, sheet_names, name) if data.assay.covers_the_sheet(data) else [])
     return [Array((data.assay.sample_name or sample_id)(path), name)]
+
+
+def _unnamed(arrays: list[Array], sheet_names: Collection[str], file: str) -> list[Array]:
+    """The sheet's samples that a table does not name. If it names only others, the ids are at fault."""
+    names = pd.Series(sorted(set(sheet_names) - {""}), dtype=object)
+    named = {line for lines in lines_naming(names, arrays, scanner_files=False).values() for line in lines}
+    return [Array(name, file) for name in names.drop(list(named))] if named or not arrays else []
+
+
+def as_a_layer(
+    spec: ClinicalSpec, arrays: list[Array], ids: Collection[str], patients: Collection[str]
+) -> ClinicalSpec:
+    """A layer's samples meet the sheet by its ids, or else by its patients' ids, or else by barcode."""
+    sources = {array.source for array in arrays}
+    if spec.by_patient:
+        return spec
+    if len(sources.intersection(patients)) > len(sources.intersection(ids)):
+        return spec.model_copy(update={"file_column": spec.patient})
+    by_barcode = "match" not in spec.model_fields_set and shared_patients(set(ids) - sources, sources - set(ids))
+    return spec.model_copy(update={"match": "tcga"}) if by_barcode else spec
 
 
 def list_samples(cohort: Cohort) -> SampleList:
@@ -62,6 +84,11 @@ def list_samples(cohort: Cohort) -> SampleList:
     rows, sheet, arrays = _read_files(cohort)
     if rows is None:
         return _without_sheet(cohort, arrays)
+    if cohort.layer:
+        patients = rows.whole_column(rows.spec.patient) if rows.spec.patient else ()
+        rows = _read_rows(
+            cohort, as_a_layer(rows.spec, arrays, list(rows.whole_column(rows.spec.sample)), list(patients))
+        )
     if rows.spec.by_patient:
         return _by_patient(cohort, rows, sheet, arrays)
     return _heeding_barcodes(cohort, rows, arrays)
@@ -111,14 +138,18 @@ def _arrays(cohort: Cohort, sheet_names: list[str]) -> list[Array]:
 
 def _read_rows(cohort: Cohort, spec: ClinicalSpec) -> Rows:
     dye = cohort.spec.data.test_dye
-    columns = [spec.file_column, dye.column if isinstance(dye, DyeColumn) else None]
+    columns = [
+        spec.file_column,
+        spec.patient if cohort.layer else None,
+        dye.column if isinstance(dye, DyeColumn) else None,
+    ]
     return Rows(cohort.resolve(spec.file), spec, filter(None, columns), cohort.spec.exclude)
 
 
 def _of_sheet_alone(cohort: Cohort, spec: ClinicalSpec) -> SampleList:
     """Where the features are markers in the sheet, each row that has them all is a sample."""
     lacking = lacking_markers(cohort.resolve(spec.file), cohort.spec.data)
-    Problems(unknown_ids(cohort, list(_read_rows(cohort, spec).whole_column(spec.sample)))).raise_if_any()
+    Problems(_unknown_ids(cohort, list(_read_rows(cohort, spec).whole_column(spec.sample)))).raise_if_any()
     samples = _table((patient, patient, spec.file, "") for patient in lacking.index[lacking == ""])
     return SampleList(samples, exclusion_table(dict(lacking[lacking != ""])), [])
 
@@ -129,7 +160,7 @@ def _without_sheet(cohort: Cohort, arrays: list[Array]) -> SampleList:
     for array in arrays:
         if array.source not in exclude:
             files[array.source].append(array.file)
-    problems = Problems(unknown_ids(cohort, [array.source for array in arrays]))
+    problems = Problems(_unknown_ids(cohort, [array.source for array in arrays]))
     for source, alike in files.items():
         if len(alike) > 1:
             cause = f"The sample id {source!r} is repeated, in {listed(alike)}"
@@ -145,7 +176,7 @@ def _without_sheet(cohort: Cohort, arrays: list[Array]) -> SampleList:
 def _with_sheet(cohort: Cohort, rows: Rows, arrays: list[Array]) -> SampleList:
     spec, exclude, unit = rows.spec, cohort.spec.exclude, cohort.spec.data.assay.unit
     every_id = set(rows.whole_column(spec.sample))
-    rows.problems.extend(unknown_ids(cohort, [*every_id, *(array.source for array in arrays)]))
+    rows.problems.extend(_unknown_ids(cohort, [*every_id, *(array.source for array in arrays)]))
     reasons = {array.source: exclude[array.source] for array in arrays if array.source in exclude.keys() - every_id}
     arrays = [array for array in arrays if array.source not in reasons]
 
@@ -175,12 +206,20 @@ def _with_sheet(cohort: Cohort, rows: Rows, arrays: list[Array]) -> SampleList:
 def _by_patient(cohort: Cohort, rows: Rows, sheet: SampleSheet | None, arrays: list[Array]) -> SampleList:
     ids, unit = rows.column(rows.spec.sample), cohort.spec.data.assay.unit
     known = [*rows.whole_column(rows.spec.sample), *(sheet.ids if sheet else ()), *(array.source for array in arrays)]
-    links = link(arrays, rows.spec, rows, sheet, scanner_files=not cohort.spec.data.file, exclude=cohort.spec.exclude)
+    links = link(
+        arrays,
+        rows.spec,
+        rows,
+        sheet,
+        scanner_files=not cohort.spec.data.file,
+        exclude=cohort.spec.exclude,
+        any_aliquot=bool(cohort.layer),
+    )
     ties = [tied for tied in links.ties if tied[0].line is not None]
     remedy = "List all but one under `exclude`"
     if sheet:
         remedy += ", or choose with clinical.samples.only"
-    for problem in [*unknown_ids(cohort, known), *links.problems, *tie_problems(ties, remedy)]:
+    for problem in [*_unknown_ids(cohort, known), *links.problems, *tie_problems(ties, remedy)]:
         rows.problems.append(problem if problem.file else Problem(problem.cause, problem.remedy, cohort.path, "data"))
     paired = {specimen.line: specimen.array for specimen in links.taken if specimen.line is not None}
     passed_over = {specimen.line for specimen in links.left_out} - {None}
@@ -204,6 +243,16 @@ def _by_patient(cohort: Cohort, rows: Rows, sheet: SampleSheet | None, arrays: l
             lone_rows.append(row_id)
     samples = _table((ids[line], *paired[line], dyes[line]) for line in sorted(paired))
     return SampleList(samples, exclusion_table(reasons), links.notes + unpaired_notes(lone_rows, unclaimed, unit))
+
+
+def _unknown_ids(cohort: Cohort, known: list[str]) -> list[Problem]:
+    """``exclude`` serves all of a cohort's layers, so an id under it need only be in one."""
+    if cohort.layer:
+        known = [*known, *cohort.spec.exclude]
+    for layer in cohort.layers() if set(cohort.spec.exclude).difference(known) else ():
+        with suppress(InputError):  # It is reported under that layer.
+            known = [*known, *(array.source for array in _arrays(layer, []))]
+    return unknown_ids(cohort, known)
 
 
 def _table(records: Iterable[tuple[str, ...]]) -> pd.DataFrame:

@@ -1,18 +1,20 @@
 """New patients' files, named and paired with their sheet by the rules of the cohort that trained the model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from oncostrata._support.errors import Problems, listed, refuse
+from oncostrata._support.errors import InputError, Problems, listed, refuse
 from oncostrata._support.fields import fold
+from oncostrata.clinical.barcodes import read_barcode
 from oncostrata.clinical.coding import code_covariates
 from oncostrata.clinical.linking import link, tie_problems
 from oncostrata.clinical.matching import Array, match_names
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
-from oncostrata.samples.listing import DYES, arrays_in
+from oncostrata.samples.listing import DYES, arrays_in, as_a_layer
 from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.settings.cohort import CohortFile
 from oncostrata.study.settings.data import DyeColumn
@@ -25,6 +27,7 @@ def list_new_samples(
     sheet: Path | None = None,
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
+    layer: bool = False,
 ) -> pd.DataFrame:
     """``sample`` (the sheet's id, if it has the array), ``source``, ``path`` and ``dye``.
 
@@ -42,8 +45,16 @@ def list_new_samples(
     samples = pd.DataFrame([(a.source, a.source, Path(a.file)) for a in arrays], columns=["sample", "source", "path"])
     samples["dye"] = dye if isinstance(dye, str) else ""
     notes: list[str] = []
-    if spec.clinical and spec.clinical.by_patient:
-        links = link(arrays, spec.clinical, rows, second, scanner_files=spec.data.assay.takes("files"))
+    by_barcode = (
+        layer
+        and spec.clinical
+        and "match" not in spec.clinical.model_fields_set
+        and any(read_barcode(array.source) for array in arrays)
+    )
+    if spec.clinical and arrays and (spec.clinical.by_patient or by_barcode):
+        links = link(
+            arrays, spec.clinical, rows, second, scanner_files=spec.data.assay.takes("files"), any_aliquot=layer
+        )
         Problems([*links.problems, *tie_problems(links.ties, "Give one of them at a time")]).raise_if_any()
         notes, lines = links.notes, {specimen.array: specimen.line for specimen in links.taken}
         if not lines:
@@ -53,6 +64,8 @@ def list_new_samples(
                 _take_row(samples, position, rows, line, dye_column)
         samples = samples[[array in lines for array in arrays]].reset_index(drop=True)
     elif rows:
+        if layer and sheet and spec.clinical and spec.clinical.patient:
+            rows = _by_patients_ids(rows, sheet, spec.clinical, arrays)
         _pair_with_rows(samples, arrays, rows, dye_column, scanner_files=spec.data.assay.takes("files"))
     if repeated := list(samples.loc[samples["sample"].duplicated(), "sample"].unique()):
         raise refuse(f"The sample id {listed(repeated)} is repeated", "Give each sample once")
@@ -76,6 +89,15 @@ def _second_sheet(clinical: ClinicalSpec | None, path: Path | None, rows: Rows |
         path = beside
     # As in the clinical sheet, `only` chooses the cohort and not whom a model may score.
     return SampleSheet(path, spec.model_copy(update={"only": {}, "worksheet": None})) if path else None
+
+
+def _by_patients_ids(rows: Rows, sheet: Path, clinical: ClinicalSpec, arrays: list[Array]) -> Rows:
+    """The same rows, naming a layer's samples by the column of patients if that is what the layer goes by."""
+    with suppress(InputError):
+        by_patient = _read_rows(sheet, clinical.model_copy(update={"file_column": clinical.patient}), None)
+        if as_a_layer(clinical, arrays, rows.array_names, by_patient.array_names).file_column:
+            return by_patient
+    return rows
 
 
 def _take_row(samples: pd.DataFrame, position: int, rows: Rows, line: int, dye_column: str | None) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.errors import Problem, listed
-from oncostrata.clinical.groupings import patient_ids
+from oncostrata.clinical.groupings import names_a_batch, names_a_patient, patient_ids
 from oncostrata.methods.quality import find_duplicates
+from oncostrata.samples.layer_rows import first_layer
 from oncostrata.samples.same_patients import same_patients
 from oncostrata.samples.sheet_patients import shared_sheet_patients, sheet_of
 from oncostrata.study.folder import Cohort
@@ -28,6 +29,27 @@ class Roster:
     """By sample, its file and its name in that."""
     matrix: pd.DataFrame | None = None
     hashes: dict[str, str] | None = None
+
+    @property
+    def measurements(self) -> pd.DataFrame | None:
+        """The first layer of ``matrix``, unless it holds only calls, which cannot show who is who."""
+        spec = self.cohort.spec
+        return None if self.matrix is None or spec.data.assay.yes_or_no else first_layer(self.matrix, spec.layers)
+
+    @property
+    def unsettled(self) -> pd.DataFrame:
+        """The ``undeclared`` columns that the cohort file leaves open."""
+        clinical, names = self.cohort.spec.clinical, list(self.undeclared.columns)
+        if clinical and isinstance(clinical.batch, tuple):
+            names = [name for name in names if not names_a_batch(name)]
+        if clinical and clinical.patient:
+            names = [name for name in names if not names_a_patient(name)]
+        return self.undeclared[names]
+
+    def known_groupings(self, processing: pd.DataFrame | None = None) -> pd.DataFrame:
+        """``processing`` has groupings by sample that the measurements show, such as the day of the scan."""
+        known = pd.concat([self.barcodes, processing], axis=1)
+        return known if self.cohort.spec.detects_batches else known.filter(["patient"])
 
     @property
     def ids(self) -> pd.Series | None:
@@ -79,8 +101,8 @@ def _evidence(ours: Roster, theirs: Roster) -> Iterator[Overlap]:
     by_rows = "to judge by their clinical rows"
     if ours.cohort.spec.data.sheet and theirs.cohort.spec.data.sheet:
         yield Overlap(shared_sheet_patients(ours.cohort, theirs.cohort), by_rows)
-    elif ours.matrix is not None and theirs.matrix is not None:
-        pairs = find_duplicates(ours.matrix, theirs.matrix, hashes=ours.hashes, other_hashes=theirs.hashes)
+    elif (our_values := ours.measurements) is not None and (their_values := theirs.measurements) is not None:
+        pairs = find_duplicates(our_values, their_values, hashes=ours.hashes, other_hashes=theirs.hashes)
         rows = pairs[["sample", "other_sample", "evidence"]].itertuples(index=False)
         details = "; ".join(f"{sample!r} is a duplicate of {other!r} ({evidence})" for sample, other, evidence in rows)
         yield Overlap(list(pairs["sample"]), "to judge by their measurements", details)

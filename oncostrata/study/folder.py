@@ -3,16 +3,20 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oncostrata._support.errors import InputError, Problem, Problems, refuse, suggest
 from oncostrata._support.fields import Conflict
+from oncostrata.study.pooling import member_conflicts, with_members
 from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.layers import home_of, layer_name
+from oncostrata.study.settings.pools import stated_conflicts
 from oncostrata.study.settings.study import StudyFile
 from oncostrata.study.settings.validation import validate
 from oncostrata.study.settings.yaml_file import YamlFile
+from oncostrata.study.validators import validation_conflicts
 
 COHORT_FILE = "cohort.yaml"
 STUDY_FILE = "study.yaml"
@@ -37,6 +41,19 @@ class Cohort:
         """The cohort that this one validates, or else its own name."""
         return self.spec.validates or self.name
 
+    @property
+    def layer(self) -> str:
+        """Its name under ``layers``, if this is a layer of another cohort."""
+        return self.name.removeprefix(layer_name(home_of(self.name), "")) if self.name != home_of(self.name) else ""
+
+    @property
+    def section(self) -> str:
+        """Where the cohort file describes its values."""
+        return f"layers.{self.layer}" if self.layer else "data"
+
+    def layers(self) -> list["Cohort"]:
+        return [Cohort(layer_name(self.name, name), self.path, self.spec.of_layer(name)) for name in self.spec.layers]
+
     def resolve(self, text: str) -> Path:
         """A path as the cohort file gives it: relative to that file, or absolute."""
         return cohort_path(self.path.parent, text)
@@ -48,11 +65,15 @@ class Cohort:
     def data_names(self) -> list[str]:
         """The same files as text, relative or absolute as the cohort file has them."""
         data = self.spec.data
+        if self.spec.pools:
+            return []
         if data.sheet:
             return [data.sheet.clinical.file]
         if data.file:
             if not self.resolve(data.file).is_file():
-                raise refuse(f"There is no file {data.file!r}", _PATH_REMEDY, file=self.path, place="data.file")
+                raise refuse(
+                    f"There is no file {data.file!r}", _PATH_REMEDY, file=self.path, place=f"{self.section}.file"
+                )
             return [data.file]
         # A wide glob also catches the cohort's other files.
         others = (COHORT_FILE, *self.spec.supporting_files)
@@ -64,7 +85,7 @@ class Cohort:
             if not found.keys() - not_arrays:
                 folder = self.resolve(pattern).is_dir()
                 remedy = f"It is a folder: write {pattern.rstrip('/')}/*" if folder else _PATH_REMEDY
-                problems.append(Problem(f"No file matches {pattern!r}", remedy, self.path, "data.files"))
+                problems.append(Problem(f"No file matches {pattern!r}", remedy, self.path, f"{self.section}.files"))
             names = found | names
         problems.raise_if_any()
         return sorted(name for path, name in names.items() if path not in not_arrays)
@@ -90,7 +111,7 @@ class Study:
 
     @property
     def names(self) -> list[str]:
-        """Every cohort, broken ones too."""
+        """Every cohort, broken ones too, and each sound one's layers."""
         return list(self._cohorts)
 
     @property
@@ -105,6 +126,20 @@ class Study:
         if isinstance(entry := self._cohorts[name], InputError):
             raise InputError(*entry.problems)
         return entry
+
+    def layers(self, name: str) -> list[Cohort]:
+        return [self.cohort(layer_name(name, layer)) for layer in self.cohort(name).spec.layers]
+
+    def with_layers(self, names: Iterable[str]) -> list[str]:
+        return list(
+            dict.fromkeys(
+                each for name in names for each in (name, *(one for one in self.names if home_of(one) == name))
+            )
+        )
+
+    def pools(self, name: str) -> list[str]:
+        """The pools that have this cohort as a member, less any that are broken."""
+        return [cohort.name for cohort in self._sound() if name in cohort.spec.pools]
 
     def validators(self, name: str) -> list[str]:
         """The cohorts that validate this one, less any that are broken."""
@@ -165,14 +200,54 @@ def load_study(folder: Path | str) -> Study:
         remedy = "Start one with `oncostrata init`, or name the study with --study"
         problems.append(Problem(f"There is no cohorts/<name>/{COHORT_FILE} here", remedy, folder))
 
-    for name, entry in (alone := dict(cohorts)).items():
+    return Study(folder, settings, _related(cohorts, files), tuple(problems))
+
+
+def _related(cohorts: dict[str, Cohort | InputError], files: dict[str, YamlFile]) -> dict[str, Cohort | InputError]:
+    """The cohorts with what they take from one another, each followed by its layers."""
+
+    def specs() -> dict[str, CohortFile | None]:
+        return {name: entry.spec if isinstance(entry, Cohort) else None for name, entry in cohorts.items()}
+
+    def refusal(name: str, conflicts: list[Conflict]) -> InputError:
+        return InputError(*(files[name].problem(key.split("."), *told) for key, *told in conflicts))
+
+    alone = specs()
+    for name, entry in list(cohorts.items()):
+        if isinstance(entry, Cohort) and entry.spec.pools:
+            members = [spec for member in entry.spec.pools if (spec := alone.get(member))]
+            conflicts = [*stated_conflicts(files[name].content), *member_conflicts(name, entry.spec, alone)]
+            cohorts[name] = (
+                refusal(name, conflicts) if conflicts else replace(entry, spec=with_members(entry.spec, members))
+            )
+    alone, related = specs(), dict[str, Cohort | InputError]()
+    for name, entry in cohorts.items():
         if not isinstance(entry, Cohort):
-            continue
-        if conflicts := [*_validation_conflicts(entry.spec, alone), *_sharing_conflicts(entry, list(alone))]:
-            cohorts[name] = InputError(*(files[name].problem(key.split("."), *told) for key, *told in conflicts))
-        elif entry.spec.validates and isinstance(training := alone[entry.training], Cohort):
-            cohorts[name] = _inheriting(entry, training)
-    return Study(folder, settings, cohorts, tuple(problems))
+            related[name] = entry
+        elif conflicts := [*validation_conflicts(name, entry.spec, alone), *_sharing_conflicts(entry, alone)]:
+            related[name] = refusal(name, conflicts)
+        else:
+            training = alone[entry.training] if entry.spec.validates else None
+            related[name] = _inheriting(entry, training) if training else entry
+            for layer in entry.layers():
+                related[layer.name] = _inheriting(layer, training.of_layer(layer.layer)) if training else layer
+    # What needs a cohort that has just been found at fault cannot run either.
+    while needy := [(name, broken) for name in related for broken in _broken_needs(related, name)]:
+        name, broken = needy[0]
+        key = "pools" if files[home_of(name)].content.get("pools") else "validates"
+        cause = f"The cohort file of {home_of(broken)!r} has problems"
+        related = {
+            other: entry
+            for other, entry in related.items()
+            if other == home_of(other) or home_of(other) != home_of(name)
+        }
+        related[home_of(name)] = refusal(home_of(name), [Conflict(key, cause, "Mend those first")])
+    return related
+
+
+def _broken_needs(cohorts: dict[str, Cohort | InputError], name: str) -> list[str]:
+    needed = [entry.training, *entry.spec.pools] if isinstance(entry := cohorts[name], Cohort) else []
+    return [other for other in needed if not isinstance(cohorts.get(other), Cohort)]
 
 
 def load_even_if_broken(folder: Path | str) -> Study:
@@ -192,18 +267,28 @@ def _homes(folder: Path) -> list[Path]:
     return sorted({path.parent for path in folder.glob("cohorts/[!.]*/[Cc]ohort.y*ml*")})
 
 
-def _inheriting(validator: Cohort, training: Cohort) -> Cohort:
-    """A validator that sets no ``gene_names`` or ``min_coverage`` takes its training cohort's."""
-    ours, theirs = validator.spec.data, training.spec.data
+def _inheriting(validator: Cohort, training: CohortFile) -> Cohort:
+    """A validator that sets no ``gene_names`` or ``min_coverage`` takes its training cohort's.
+
+    One of a pool is standardised, as the members were.
+    """
+    ours, theirs = validator.spec.data, training.data
     taken: dict[str, object] = {"min_coverage": theirs.min_coverage}
+    if training.pools:
+        taken["align"] = "scale"
     if theirs.gene_names and theirs.features == ours.features == "genes":
-        taken["gene_names"] = os.path.normpath(cohort_path(Path("..", training.name), theirs.gene_names))
+        taken["gene_names"] = os.path.normpath(cohort_path(Path("..", home_of(validator.training)), theirs.gene_names))
     data = ours.model_copy(update={key: value for key, value in taken.items() if key not in ours.model_fields_set})
     return replace(validator, spec=validator.spec.model_copy(update={"data": data}))
 
 
-def _sharing_conflicts(cohort: Cohort, names: list[str]) -> Iterator[Conflict]:
-    others = [name for name in names if name != cohort.name]
+def _sharing_conflicts(cohort: Cohort, cohorts: dict[str, CohortFile | None]) -> Iterator[Conflict]:
+    others = [name for name, spec in cohorts.items() if name != cohort.name and not (spec and spec.pools)]
+    for layer, data in cohort.spec.layers.items():
+        for name in data.shared_with:
+            if name not in others or not (spec := cohorts[name]) or layer not in spec.layers:
+                cause = f"There is no other sound cohort {name!r} with the layer {layer!r}"
+                yield Conflict(f"layers.{layer}.shared_with", cause, "Name cohorts that have it")
     for name in cohort.spec.data.shared_with:
         if name not in others:
             yield Conflict("data.shared_with", f"There is no other cohort {name!r}", suggest(name, others))
@@ -217,34 +302,3 @@ def _cohort_file(home: Path) -> YamlFile:
     if isinstance(train, dict):
         train.update({analysis: {} for analysis, settings in train.items() if settings is None})
     return file
-
-
-def _validation_conflicts(spec: CohortFile, cohorts: dict[str, Cohort | InputError]) -> Iterator[Conflict]:
-    """Why a cohort cannot validate the one that it names."""
-    if not (name := spec.validates):
-        return
-    trained = [other for other, entry in cohorts.items() if isinstance(entry, Cohort) and entry.spec.train]
-    training = cohorts.get(name)
-    if training is None:
-        yield Conflict("validates", f"There is no training cohort {name!r}", suggest(name, trained))
-    elif isinstance(training, InputError):
-        yield Conflict("validates", f"The cohort file of {name!r} has problems", "Mend those first")
-    elif name not in trained:
-        yield Conflict("validates", f"The cohort {name!r} trains nothing", "Name a cohort that has `train`")
-    else:
-        yield from spec.lacks(training.spec.train.analyses)
-        if spec.data.kind == training.spec.data.kind:
-            yield from spec.data.assay.validator_conflicts(spec.data, training.spec.data)
-        if training.spec.model_covariates:
-            yield from _covariate_conflicts(spec, training)
-
-
-def _covariate_conflicts(spec: CohortFile, training: Cohort) -> Iterator[Conflict]:
-    if not (spec.clinical and training.spec.clinical):
-        return
-    for name, theirs in training.spec.clinical.covariates.items():
-        ours = spec.clinical.covariates.get(name)
-        kind = f"with the levels {', '.join(theirs.levels)}" if theirs.levels else "as a number"
-        if ours is None or bool(ours.levels) != bool(theirs.levels):
-            cause = f"The model of {training.name!r} uses the covariate {name!r} {kind}"
-            yield Conflict(f"clinical.covariates.{name}", cause, "Declare it here in the same way, under that name")

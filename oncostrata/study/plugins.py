@@ -16,6 +16,7 @@ _BUILT_IN = (
     "oncostrata.assays.matrix.spec:SPEC",
     "oncostrata.assays.counts.spec:SPEC",
     "oncostrata.assays.sheet.spec:SPEC",
+    "oncostrata.assays.mutations.spec:SPEC",
     "oncostrata.analyses.treatment_benefit.spec:SPEC",
     "oncostrata.analyses.two_stage.spec:SPEC",
     "oncostrata.analyses.prognosis.spec:SPEC",
@@ -28,6 +29,11 @@ _SPECS = [resolve_name(path) for path in (*_BUILT_IN, *(each.value for each in e
 
 ASSAYS: dict[str, AssaySpec] = {}
 ANALYSES: dict[str, AnalysisSpec] = {}
+
+
+def default_kind() -> str:
+    """The kind of a table of values that no other assay claims."""
+    return next(kind for kind, spec in ASSAYS.items() if spec.discovery.other_tables)
 
 
 def _register(spec: AssaySpec | AnalysisSpec) -> None:

@@ -73,7 +73,8 @@ class Discovery:
     module: str = ""
     """The import path of a module with any of these functions of a path: ``role_of``, the role of a file that is no
     scanner's, or None; ``claims``, whether a table is of this kind; ``layout_name``, the layout that a file needs;
-    ``claims_alone``, whether a folder's only table is a clinical sheet that holds the features too."""
+    ``claims_alone``, whether a folder's only table is a clinical sheet that holds the features too; ``layer_name``,
+    what to call a file that is a layer of this kind, or None."""
 
     def ask(self, function: str, path: Path) -> Any:
         """The function's answer, or None if the assay has no such function."""
@@ -113,6 +114,10 @@ class AssaySpec:
     reads_sheet: bool = False
     """Its features are a few markers in the clinical sheet, and its module is an `oncostrata.assays.base.SheetAssay`.
     Each marker's own effect is reported, and the checks that need many features are not made."""
+    yes_or_no: bool = False
+    """Its values are calls that many patients share. They have no scale, and show no outlier or repeated sample."""
+    covers_the_sheet: Callable[[Any], bool] = lambda data: False
+    """Whether, with this ``data``, its table also stands for those of the sheet's samples that it does not name."""
     cohort_conflicts: Callable[[Any], Iterable[Any]] = lambda cohort_file: ()
     """A `Conflict` for each way in which ``data`` disagrees with the rest of the cohort file."""
     validator_conflicts: Callable[[Any, Any], Iterable[Any]] = lambda data, training_data: ()

@@ -8,18 +8,24 @@ from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
 from oncostrata.study.folder import Study
 from oncostrata.study.gdc_files import follow_up_name
+from oncostrata.study.settings.layers import home_of
 
 
 def _stamps(study: Study, name: str) -> dict[str, tuple[int, int]]:
-    """Size and time of last change, for all in the cohort's folder and the files that it names elsewhere."""
-    paths: list[Path] = list((study.folder / "cohorts" / name).rglob("*"))
+    """Size and time of last change, for all in the cohort's folder and the files that it names elsewhere.
+
+    Its layers' files count too, and a pool's members'.
+    """
+    paths: list[Path] = list((study.folder / "cohorts" / home_of(name)).rglob("*"))
+    stamps: dict[str, tuple[int, int]] = {}
     with suppress(InputError):
         cohort = study.cohort(name)
         paths += map(cohort.resolve, cohort.spec.supporting_files)
         if follow_ups := follow_up_name(cohort):
             paths.append(cohort.resolve(follow_ups))
+        for part in (*cohort.spec.pools, *(layer.name for layer in cohort.layers())):
+            stamps |= _stamps(study, part)
         paths += cohort.data_files()
-    stamps = {}
     for path in paths:
         with suppress(OSError):
             status = path.stat()

@@ -96,8 +96,9 @@ def _say_what_is_left(traces: "Traces") -> None:
 
 def _admit(study: "Study", store: "Store", name: str, *, yes: bool) -> None:
     from oncostrata.assets.shared.admission import admit, new_ids
+    from oncostrata.study.settings.layers import home_of
 
-    cohort = study.cohort(name)
+    cohort = study.cohort(home_of(name))
     if not (new := new_ids(store, cohort)):
         say(f"Cohort {name} has no id that waits to be admitted.")
         return

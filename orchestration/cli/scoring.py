@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oncostrata._support.errors import refuse
 from oncostrata.orchestration.cli.models import Cohort
 from oncostrata.orchestration.cli.options import StudyOption, open_study, say
 
@@ -15,6 +16,7 @@ Samples = Annotated[list[Path], typer.Argument(metavar="FILE...", help="The new 
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help=".csv, .tsv, .xlsx or .parquet")]
 Sheet = Annotated[Path | None, typer.Option(metavar="SHEET", help="The patients' covariates.")]
 SampleSheet = Annotated[Path | None, typer.Option(metavar="SHEET", help="Links the samples to patients.")]
+Layers = Annotated[list[str] | None, typer.Option(metavar="NAME=FILE", help="A further layer's file. Repeat it.")]
 Dye = Annotated[str | None, typer.Option(metavar="Cy5|Cy3", help="The dye of the test samples.")]
 
 
@@ -26,6 +28,7 @@ def predict(
     version: Annotated[str | None, typer.Option(help="Another model than the promoted one.")] = None,
     test_dye: Dye = None,
     samples: SampleSheet = None,
+    layer: Layers = None,
     study: StudyOption = Path(),
 ) -> None:
     """Score new patients with a cohort's promoted model."""
@@ -42,6 +45,7 @@ def predict(
         version=version,
         test_dye=test_dye,
         sample_sheet=samples,
+        layers=_by_layer(layer),
     )
     _say_scored(scores, output)
 
@@ -69,14 +73,27 @@ def score(
     clinical: Sheet = None,
     test_dye: Dye = None,
     samples: SampleSheet = None,
+    layer: Layers = None,
 ) -> None:
     """Score new patients with a packed model. It needs no study."""
     from oncostrata.operations.scoring import write_scores
 
-    scores, card = write_scores(model, files, output, clinical=clinical, test_dye=test_dye, sample_sheet=samples)
+    scores, card = write_scores(
+        model, files, output, clinical=clinical, test_dye=test_dye, sample_sheet=samples, layers=_by_layer(layer)
+    )
     _say_scored(scores, output)
     if card.simulated:
         say("Warning: the model was trained on simulated data.", error=True)
+
+
+def _by_layer(options: list[str] | None) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
+    for option in options or ():
+        name, _, file = option.partition("=")
+        if not file:
+            raise refuse(f"--layer {option} names no file", "Write it as in --layer mutations=calls.maf")
+        files.setdefault(name, []).append(Path(file).expanduser())
+    return files
 
 
 def _say_scored(scores: "pd.DataFrame", output: Path) -> None:

@@ -18,6 +18,7 @@ from oncostrata.resources.records import FileEntry, InputVersion, Record, now
 from oncostrata.resources.registry import MODEL, Registry
 from oncostrata.resources.store import MANIFEST, Store
 from oncostrata.study.folder import cohort_path
+from oncostrata.study.settings.layers import home_of
 
 
 def _digests(paths: Iterable[Path], digest: Callable[[Path], str], label: str) -> dict[Path, str | None]:
@@ -91,7 +92,7 @@ class Audit:
 
     def _sources_of(self, folder: Path) -> list[tuple[Path, str]]:
         manifest = self.chain.partitions[folder].manifest
-        home = self.study_folder / "cohorts" / manifest.cohort
+        home = self.study_folder / "cohorts" / home_of(manifest.cohort)
         return [(Path(os.path.normpath(cohort_path(home, name))), was) for name, was in manifest.sources.items()]
 
     def _check_files(self, folder: Path, files: Mapping[str, FileEntry]) -> None:
@@ -117,7 +118,7 @@ class Audit:
         for read in chain.input_versions(folder):
             parent = chain.folder_of(read)
             link = chain.store.link(read.asset, read.cohort)
-            expected = (self.study_folder / "cohorts" / read.cohort).exists()
+            expected = not chain.is_retired(self.study_folder / "cohorts", read.cohort)
             if expected and not os.path.lexists(link) and not self._erased_link(link, read):
                 self._find("removed", link, "The link to the current version is missing; `oncostrata run` makes one")
             known = chain.partitions[parent].as_input() if parent in chain.partitions else chain.erased.get(parent)
@@ -198,7 +199,7 @@ class Audit:
                     state = "changed" if digest else "removed"
                     cohort = partition.manifest.cohort
                     detail = "This source file is not the one that the current results came from"
-                    if not (self.study_folder / "cohorts" / cohort).exists():
+                    if self.chain.is_retired(self.study_folder / "cohorts", cohort):
                         detail = f"The folder of cohort {cohort!r} is gone; restore it, or retire it with `prune`"
                     self._find(state, path, detail, hashes=Hashes.of(path, "SHA-256", recorded, read_on, digest))
                 elif digest != recorded and state == "ok":

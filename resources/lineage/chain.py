@@ -11,6 +11,7 @@ from oncostrata.resources.erasures import Erasure, erasure_files
 from oncostrata.resources.records import InputVersion
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.store import Partition, Store
+from oncostrata.study.settings.layers import home_of
 
 REPORTS = "validation_reports"
 
@@ -55,6 +56,14 @@ class Chain:
                 chain.unreadable[path] = error
         return chain
 
+    def is_retired(self, cohorts_folder: Path, name: str) -> bool:
+        """Whether a cohort's folder is gone or, for a layer, its cohort has been run without it."""
+        if not (cohorts_folder / home_of(name)).exists():
+            return True
+        manifests = (each.manifest for each in self.current.values()) if name != home_of(name) else ()
+        joined = [each for each in manifests if (each.asset, each.cohort) == ("normalized_matrix", home_of(name))]
+        return bool(joined) and all(read.cohort != name for read in joined[0].inputs)
+
     def folder_of(self, read: InputVersion) -> Path:
         return self.store.version_folder(read.asset, read.cohort, read.version)
 
@@ -74,7 +83,12 @@ class Chain:
 
     def results(self) -> list[Path]:
         """Every model and report, current or not."""
-        return [*self.models, *(folder for folder, each in self.partitions.items() if each.manifest.asset == REPORTS)]
+        reports = (
+            folder
+            for folder, each in self.partitions.items()
+            if each.manifest.asset == REPORTS and not each.manifest.empty
+        )
+        return [*self.models, *reports]
 
     def behind(self, folders: Iterable[Path], *, stop_at: str = "") -> set[Path]:
         """These, and all that they came from, but for what lies behind the asset ``stop_at``."""

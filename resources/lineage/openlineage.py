@@ -52,7 +52,7 @@ def run_events(chain: Mapping[str, Any], namespace: str) -> Iterator[dict[str, A
 
 def _job_name(node: Node) -> str:
     """It cannot start with a digit either. No cohort's name starts with an underscore, so no two jobs clash."""
-    name = f"{node['cohort']}.{node['asset']}"
+    name = f"{node['cohort']}.{node['asset']}".replace("+", "..")  # No cohort's name has two dots either.
     return f"_{name}" if name[0].isdigit() else name
 
 

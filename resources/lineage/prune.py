@@ -22,7 +22,7 @@ def prune(store: Store, cohorts_folder: Path, *, dry_run: bool = False) -> dict[
         retired = {
             f: each.manifest
             for f, each in chain.current.items()
-            if not (cohorts_folder / each.manifest.cohort).exists()
+            if chain.is_retired(cohorts_folder, each.manifest.cohort)
         }
         unused = chain.partitions.keys() - chain.behind([*chain.results(), *chain.current.keys() - retired.keys()])
         sizes = {

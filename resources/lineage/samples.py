@@ -7,12 +7,24 @@ from typing import TYPE_CHECKING
 
 from oncostrata._support.errors import Problems
 from oncostrata.resources.lineage.chain import Chain
+from oncostrata.resources.store import Partition
+from oncostrata.study.settings.layers import home_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MODEL_SAMPLES = "archive/samples.parquet"
 """In a model whose sample lists an erasure has removed: who else was in them."""
+
+
+def cohort_of(folder: Path) -> str:
+    """Whose patients a version or a model has. A layer has its cohort's."""
+    return home_of(folder.parent.name)
+
+
+def members_of(partition: Partition) -> list[str]:
+    """If it is a pool's list of patients or samples, which only repeats its members'."""
+    return list(partition.manifest.settings.get("pools", ()))
 
 
 def uses_of_sample(chain: Chain, sample: str) -> tuple[dict[Path, list[str]], list[str]]:
@@ -22,7 +34,7 @@ def uses_of_sample(chain: Chain, sample: str) -> tuple[dict[Path, list[str]], li
     names = {folder: sample_names(chain, folder) for folder in (*chain.partitions, *chain.models)}
     holding = {folder for folder, its in names.items() if sample.strip().casefold() in map(str.casefold, its)}
     uses = {
-        result: sorted({folder.parent.name for folder in chain.learnt_from(result) & holding})
+        result: sorted({cohort_of(folder) for folder in chain.learnt_from(result) & holding})
         for result in chain.results()
     }
     others = [] if holding else sorted(set().union(*names.values()))
@@ -58,8 +70,12 @@ def sample_table(chain: Chain, folder: Path) -> pd.DataFrame | None:
         entry = model.record.files.get(MODEL_SAMPLES)
         return ParquetFile(folder / MODEL_SAMPLES, entry.blake3).read().to_pandas() if entry else None
     partition = chain.partitions.get(folder)
-    if partition and partition.manifest.asset == "sample_list" and not partition.manifest.empty:
-        return partition.table("samples")[["sample", "source", "file"]].assign(cohort=partition.manifest.cohort)
+    if (
+        partition
+        and partition.manifest.asset == "sample_list"
+        and not (partition.manifest.empty or members_of(partition))
+    ):
+        return partition.table("samples")[["sample", "source", "file"]].assign(cohort=cohort_of(folder))
     return None
 
 

@@ -80,11 +80,13 @@ def test_check_counts_genes_and_losses(validated):
 def test_scores_coverage_and_correlation_follow_from_the_coefficients(validated):
     trained = table(validated, "normalized_matrix", "first").set_index("feature")
     np.testing.assert_allclose(trained, values_of(validated, "first").filter(like="a_", axis=0))
-    weights = table(validated, "fitted_models", "first").set_index("term")["coefficient"][GENES]
+    terms = table(validated, "fitted_models", "first").set_index("term").loc[GENES]
+    weights, limits = terms["coefficient"], (terms["lower_limit"], terms["upper_limit"])
     standardised, present = weights * trained.std(axis=1), trained.index.difference(LACKING)
+    clipped = trained.clip(*limits, axis=0)
     found = table(validated, "predictions", "second", "coverage").iloc[0]
     assert found["coverage"] == pytest.approx(standardised[present].abs().sum() / standardised.abs().sum())
-    assert found["correlation"] == pytest.approx((weights @ trained).corr(weights[present] @ trained.loc[present]))
+    assert found["correlation"] == pytest.approx((weights @ clipped).corr(weights[present] @ clipped.loc[present]))
     assert f"measures {found['coverage']:.1%} of its weight" in report(validated, "second")
 
     own = table(validated, "normalized_matrix", "second").set_index("feature")
@@ -93,8 +95,9 @@ def test_scores_coverage_and_correlation_follow_from_the_coefficients(validated)
     measured.loc["G2", "second1"] = np.nan
     z = own.sub(measured.mean(axis=1), axis=0).div(measured.std(axis=1), axis=0)
     scores = table(validated, "predictions", "second").set_index("sample")["score"]
-    centre = table(validated, "predictions", "first")["score"].mean()
-    np.testing.assert_allclose(scores, (standardised[z.index] @ z)[scores.index] + centre, atol=1e-10)
+    aligned = z.reindex(GENES, fill_value=0).mul(trained.std(axis=1), axis=0).add(trained.mean(axis=1), axis=0)
+    expected = weights @ aligned.clip(*limits, axis=0).sub(terms["mean"], axis=0)
+    np.testing.assert_allclose(scores, expected[scores.index], atol=1e-10)
 
 
 @pytest.mark.parametrize("cohort", ["first", "second"])

@@ -8,7 +8,7 @@ import pytest
 
 from oncostrata._support.errors import InputError
 from oncostrata._support.parallel import SERIAL
-from oncostrata.evaluation.discovery_power import Panel, SimulatedStudies, martingale_residuals
+from oncostrata.evaluation.discovery_power import SimulatedFeatures, SimulatedStudies, martingale_residuals
 from oncostrata.evaluation.planning import discovery_detectable, plan_study
 from oncostrata.evaluation.score_test import batched_statistic, score_test
 from oncostrata.evaluation.totals import Totals, wald_detectable, wald_patients, wald_power
@@ -102,7 +102,7 @@ def test_the_batch_has_the_score_tests_statistic_and_cox_regressions_residuals()
 
 def test_a_sample_of_the_features_pays_for_searching_them_all():
     features, design = modules(100, 6000), Totals("survival", 100, 0.6)
-    sampled, everything = (Panel.of(features, seed=0, most=most) for most in (1500, 6000))
+    sampled, everything = (SimulatedFeatures.of(features, seed=0, most=most) for most in (1500, 6000))
     assert sampled.values.shape == (100, 1500)
     assert sampled.counts.sum() == pytest.approx(6000)
     powers = [SimulatedStudies(panel, design, 100, alpha=0.05, seed=0).power(0.6) for panel in (sampled, everything)]

@@ -125,8 +125,8 @@ def test_score_runs_in_an_empty_folder_without_dagster_or_a_compiler(trained, pa
         (lambda m: m | {"model.json": m["model.json"].replace(b"0.", b"1.", 1)}, "altered .* in 'model.json'"),
         (lambda m: {name: data for name, data in m.items() if name != "card.json"}, "altered .* in 'card.json'"),
         (lambda m: m | {"reading/more.parquet": b""}, "altered .* in 'reading/more.parquet'"),
-        (lambda m: m | {"contents.json": m["contents.json"].replace(b'n": 1', b'n": 2')}, "version 2, which is newer"),
-        (lambda m: m | {"contents.json": m["contents.json"].replace(b'n": 1', b'n": 0')}, "in 'contents.json'"),
+        (lambda m: m | {"contents.json": m["contents.json"].replace(b'n": 2', b'n": 3')}, "version 3, which is newer"),
+        (lambda m: m | {"contents.json": m["contents.json"].replace(b'n": 2', b'n": 0')}, "in 'contents.json'"),
         (lambda m: {"notes.txt": b"hello"}, "no packed model"),
     ],
 )

@@ -4,12 +4,13 @@ import json
 
 import pandas as pd
 import pytest
+import yaml
 
 from oncostrata.assets.engine.fingerprints import model_settings
 from oncostrata.assets.fitted_models import model_version
 from oncostrata.orchestration.cli.options import open_study
 from oncostrata.resources.registry import Registry
-from tests.platform.studies import cli, copied, due, manifests, states, update, without_pictures
+from tests.platform.studies import cli, copied, due, editing, manifests, states, update, without_pictures
 from tests.released.surface import FORMAT_1, NAMES, tables, write_study
 from validation.release_fixture import FILES
 
@@ -17,10 +18,21 @@ RELEASE = FORMAT_1.with_name("release-483ba90")
 each_store = pytest.mark.parametrize("fixture", [FORMAT_1, RELEASE], ids=lambda path: path.name)
 
 
+def upgraded(fixture, target):
+    """A copy after the changelog's step for keeping the former default learner."""
+    study = copied(fixture, target)
+    for name in (home.name for home in study.glob("cohorts/*")):
+        train = yaml.safe_load((study / "cohorts" / name / "cohort.yaml").read_text()).get("train", {})
+        for analysis in train.keys() & {"prognosis", "response"}:
+            with editing(study, name) as cohort:
+                cohort["train"][analysis] = {"learner": "ridge"} | train[analysis]
+    return study
+
+
 @each_store
 def test_a_released_store_opens_whole_and_passes_its_audit(fixture, tmp_path):
-    study = copied(fixture, tmp_path / "study")
-    assert "passed" in cli(study, "audit")
+    assert "passed" in cli(copied(fixture, tmp_path / "as released"), "audit")
+    study = upgraded(fixture, tmp_path / "study")
     stored = manifests(study)
     reasons = [state.reason for key, state in states(study).items() if key in stored and not state.current]
     assert [reason for reason in reasons if "its code changed: " not in reason and "is stale" not in reason] == []
@@ -55,7 +67,7 @@ def test_one_run_renews_a_released_store_and_keeps_every_name(tmp_path):
 
 @each_store
 def test_a_models_version_is_still_the_digest_of_its_parameters_settings_and_data(fixture, tmp_path):
-    study, store = open_study(copied(fixture, tmp_path / "study"))
+    study, store = open_study(upgraded(fixture, tmp_path / "study"))
     for folder in store.folder.glob("models/*/[!_]*"):
         cohort, version = folder.parent.name, folder.name
         record = Registry(store, cohort).model(version).record

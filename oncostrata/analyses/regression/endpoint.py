@@ -9,8 +9,9 @@ import pandas as pd
 
 from oncostrata.analyses.base import CohortData
 from oncostrata.analyses.outcomes import modelled
+from oncostrata.analyses.regression.learners import named_learner
 from oncostrata.methods.covariates import Covariate
-from oncostrata.methods.learners import Coexpression, Learner, Penalised
+from oncostrata.methods.learners import Learner
 from oncostrata.methods.measures.discrimination import Interval
 from oncostrata.methods.outcomes import Outcome
 
@@ -30,10 +31,6 @@ class Wording:
     """The term whose coefficient is the effect."""
 
 
-def _usual_learner(settings: Any) -> Learner:
-    return Coexpression() if settings.learner == "coexpression" else Penalised(settings.learner, settings.folds)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Endpoint:
     name: str
@@ -45,8 +42,8 @@ class Endpoint:
     """The kinds of which a training cohort needs several. The first is the one that `Wording.marked` names."""
     in_each_level: Kinds | None = None
     """Those of which each level of a covariate needs one, if they are others."""
-    learner: Callable[[Any], Learner] = _usual_learner
-    """From the settings."""
+    learner: Callable[[Any, CohortData, pd.Index], Learner] = named_learner
+    """From the settings, for these features of a cohort."""
 
     def modelled(self, data: CohortData, settings: Any) -> tuple[tuple[Covariate, ...], Outcome]:
         """The covariates as this cohort's model without features has them, and its outcome."""

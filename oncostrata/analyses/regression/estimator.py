@@ -1,7 +1,7 @@
 """Such an analysis as a scikit-learn estimator, for notebooks. It runs the same code as a study does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -66,6 +66,8 @@ class LinearEstimator(BaseEstimator, ABC):
 
         A row of ``X`` that has no part in the verdict has NaN as its scores.
         """
+        if "compare" in settings:
+            raise refuse("`compare` is for a study", "Call this on each model: one `random_state` gives the same folds")
         checked, table = self._settings(**settings), inputs.sample_table(X)
         data = self._training_set(table, y, checked, executor)
         training = self._training(data.with_every_covariate(), checked)
@@ -144,6 +146,8 @@ class RegressionModel(LinearEstimator):
     signature: SignatureParameter = None
     batch: str | Sequence[str] | None = None
     patient: str | None = None
+    panel: int | None = None
+    layers: Mapping[str, Sequence[str]] | None = None
 
     _endpoint: ClassVar[RiskEndpoint]
     _settings_class: ClassVar[type[RegressionSettings]]
@@ -158,6 +162,10 @@ class RegressionModel(LinearEstimator):
 
     def _settings(self, **more: Any) -> RegressionSettings:
         return inputs.checked_settings(self, self._settings_class, more)
+
+    def _training_set(self, table: pd.DataFrame, y: Any, settings: Any, executor: Executor | None) -> CohortData:
+        data = super()._training_set(table, y, settings, executor)
+        return replace(data, layers=inputs.named_layers(self.layers, table.columns))
 
     def _fit(self, data: CohortData, settings: Any) -> None:
         self.locked_, tables = self._lock(data, settings)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, metrics_table
+from oncostrata.analyses.regression.alternatives.tables import Alternatives
 from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
@@ -78,6 +79,8 @@ def evaluation(
         ("patients", outcome.design.patient_count),
         ("signature_features", len(predictor.features)),
     ]
+    alternatives = Alternatives(endpoint, data, settings, outcome, scores)
+    tables |= alternatives.in_training(upstream) if training else alternatives.in_a_validator(predictor)
     found = Evaluation(verdict, metrics_table([*shared, *metrics]), {endpoint.name: scores, **tables})
     if not data.signature:
         return found

@@ -19,7 +19,7 @@ def methods_paragraph(
 ) -> str:
     """A validator and a given signature have no ``discovery``. The analysis adds its own sentences after these."""
     names = ", ".join(covariate.name for covariate in predictor.covariates)
-    covariates = f" and the clinical covariates ({names}), which were not penalised" if names else ""
+    covariates = f" and the clinical covariates ({names}), whose linear terms were not penalised" if names else ""
     model = f"The outcome was modelled by {endpoint.regression} on the features{covariates}."
     if settings.signature:
         sentences = [model, METHODS]
@@ -29,10 +29,11 @@ def methods_paragraph(
             f"{settings.max_features:,} features of highest variance kept.",
             model,
             _learner(settings),
+            *([panel_methods(settings.panel)] if settings.panel else []),
             "The feature score is the features' part of the linear predictor, standardised in the training cohort.",
         ]
     if discovery is None:
-        sentences.append(_source_of_scores(settings, training=training))
+        sentences.append(_source_of_scores(training=training))
     sentences.append(_test(endpoint, discovery, covariates=bool(names)))
     if settings.signature:
         sentences.append(COMPARISON_METHODS)
@@ -46,21 +47,38 @@ def methods_paragraph(
 
 
 def _learner(settings: RegressionSettings) -> str:
+    if settings.learner == "blocks":
+        return (
+            "Continuous features were standardised and clipped at 3 standard deviations; calls and copy number were "
+            "only centred. Each layer, and the curved part of any covariates, had a Gaussian prior whose variance "
+            "maximised Laplace's approximation to the marginal likelihood."
+        )
     if settings.learner == "coexpression":
         return (
             "Each feature, and each feature's neighbourhood of correlated features, was weighted by its score "
             "statistic beyond the covariates. The weighted sum was pruned to the fewest features that reproduce it, "
             "and its slope estimated from cross-fitted values."
         )
+    penalty = (
+        "an elastic-net penalty (alpha = 0.5)" if settings.learner == "elastic_net" else f"a {settings.learner} penalty"
+    )
+    limits = " Values beyond 6 robust standard deviations were clipped." if settings.learner == "ridge" else ""
     return (
-        f"The standardised features had a {settings.learner} penalty, whose lambda minimised the {settings.folds}-fold "
-        "cross-validated deviance."
+        f"The standardised features had {penalty}, whose lambda minimised the {settings.folds}-fold cross-validated "
+        f"deviance.{limits}"
     )
 
 
-def _source_of_scores(settings: RegressionSettings, *, training: bool) -> str:
+def panel_methods(size: int) -> str:
+    return (
+        f"The model was then cut to the {size} or fewer features that best reproduced its feature score, by forward "
+        "selection and least squares on that score."
+    )
+
+
+def _source_of_scores(*, training: bool) -> str:
     if training:
-        return f"Scores were held out by refitting the slope and any covariates in {settings.outer_folds} folds."
+        return "Scores were held out by refitting the slope and any covariates in each fold."
     return "The scores came from the locked model."
 
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.regression import figures
+from oncostrata.analyses.regression.alternatives.report import alternatives_section
 from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.methods import methods_paragraph
 from oncostrata.analyses.regression.scoring import PREDICTOR
@@ -43,6 +44,7 @@ def sections(
     discovery = StoredDiscovery.read(endpoint.name, tables) if training and not settings.signature else None
     with np.errstate(over="ignore"):
         ratio = np.exp([metrics["effect"].value, metrics["effect"].lower, metrics["effect"].upper])
+    most_features = max(_MOST_FEATURES, settings.panel or 0)
     context = {
         "table": lambda asset, suffix="": tables.get(endpoint.key(asset, suffix)),
         "metrics": metrics,
@@ -63,8 +65,9 @@ def sections(
         and score_test_section(
             discovery, symbols, predictor.features.names, alpha=settings.alpha, positive_z=words.positive_z
         ),
-        "terms": _terms(tables[endpoint.key("fitted_models")], symbols),
-        "most_features": _MOST_FEATURES,
+        "alternatives": alternatives_section(endpoint, settings, tables, training=training),
+        "terms": _terms(tables[endpoint.key("fitted_models")], symbols, most_features),
+        "most_features": most_features,
         "figures": figures,
         "frame": pd.DataFrame,
     }
@@ -91,10 +94,10 @@ def training_figure(endpoint: RiskEndpoint, asset: str, tables: Mapping[str, pd.
     return None
 
 
-def _terms(terms: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
+def _terms(terms: pd.DataFrame, symbols: Mapping[str, str], most_features: int) -> pd.DataFrame:
     """The intercept unless it is zero, the clinical terms, and the features of greatest weight."""
     rows = terms[(terms["kind"] != "intercept") | (terms["coefficient"] != 0)]
-    rows = rows.head((rows["kind"] != "feature").sum() + _MOST_FEATURES)
+    rows = rows.head((rows["kind"] != "feature").sum() + most_features)
     listing = pd.DataFrame(
         {
             "Term": rows["term"],
@@ -104,4 +107,6 @@ def _terms(terms: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
             "Per standard deviation": rows["coefficient_per_sd"],
         }
     )
+    if "lower_limit" in rows:
+        listing = listing.assign(**{"Lower limit": rows["lower_limit"], "Upper limit": rows["upper_limit"]})
     return listing if any(listing["Gene"]) else listing.drop(columns="Gene")

@@ -5,11 +5,11 @@ import pandas as pd
 
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, Locked, Tables
+from oncostrata.analyses.regression.alternatives.scores import alternative_scores
 from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
 from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.analyses.regression.training import Training
-from oncostrata.evaluation.linear import LinearScheme
 from oncostrata.methods.learners import CovariatesAlone
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.methods.penalised.fit import PenalisedFit
@@ -20,9 +20,11 @@ def fit(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) 
     training = Training.of(endpoint, data, settings)
     fitted = training.fit()
     predictor, alone = training.locked(fitted), training.locked(training.fit(CovariatesAlone()))
-    tables = {endpoint.name: _terms(predictor, training.values[:, fitted.genes.positions].std(axis=0))}
-    if fitted.details:
+    tables = {endpoint.name: _terms(predictor, fitted.genes.values(training.values).std(axis=0))}
+    if isinstance(fitted.details, PenalisedFit):
         tables[f"{endpoint.name}_curve"] = _curve(fitted.details)
+    elif fitted.details:
+        tables[f"{endpoint.name}_blocks"] = pd.DataFrame(fitted.details)
     learner = "signature" if data.signature else settings.learner
     return {"learner": learner, PREDICTOR: predictor.to_dict(), COVARIATES_ALONE: alone.to_dict()}, tables
 
@@ -31,8 +33,7 @@ def cross_validate(endpoint: RiskEndpoint, data: CohortData, settings: Regressio
     """The main table has each patient's held-out ``score``, ``feature_score`` and ``clinical_score``."""
     training = Training.of(endpoint, data.with_every_covariate(), settings)
     found = training.cross_validate()
-    # The same seed gives the same folds, so that the two models are compared like with like.
-    scheme = LinearScheme(CovariatesAlone(), settings.outer_folds)
+    scheme = training.scheme(CovariatesAlone())
     alone = scheme.held_out(training.values[:, :0], training.outcome, seed=data.seed, executor=SERIAL)
     scores = {
         "sample": training.data.matrix.columns.astype(str),
@@ -40,7 +41,7 @@ def cross_validate(endpoint: RiskEndpoint, data: CohortData, settings: Regressio
         "feature_score": found.held_out.feature_score[0],
         "clinical_score": alone.score[0],
     }
-    return {endpoint.name: pd.DataFrame(scores), **found.tables}
+    return {endpoint.name: pd.DataFrame(scores), **found.tables, **alternative_scores(endpoint, training)}
 
 
 def _terms(predictor: LinearModel, feature_sds: np.ndarray) -> pd.DataFrame:
@@ -53,6 +54,9 @@ def _terms(predictor: LinearModel, feature_sds: np.ndarray) -> pd.DataFrame:
         "mean": [np.nan, *clinical.means, *features.means],
         "coefficient_per_sd": [*[np.nan] * (1 + len(clinical)), *features.coefficients * feature_sds],
     }
+    if features.limits is not None:
+        for name, limits in zip(("lower_limit", "upper_limit"), features.limits, strict=True):
+            columns[name] = [*[np.nan] * (1 + len(clinical)), *np.where(np.isinf(limits), np.nan, limits)]
     return pd.DataFrame(columns)
 
 

@@ -7,21 +7,24 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import refuse
-from oncostrata._support.parallel import SERIAL
+from oncostrata._support.parallel import SERIAL, one_blas_thread
 from oncostrata.analyses.base import CohortData, Tables
+from oncostrata.analyses.layers import layer_of
 from oncostrata.analyses.regression.endpoint import Endpoint
 from oncostrata.evaluation.discovery import discover, discovery_tables
 from oncostrata.evaluation.linear import HeldOut, LinearScheme
 from oncostrata.methods.covariates import Covariate
 from oncostrata.methods.filtering import filter_table
 from oncostrata.methods.learners import Given, Learner
+from oncostrata.methods.limits import widened
 from oncostrata.methods.linear_fit import LinearFit
 from oncostrata.methods.linear_model import LinearModel
 from oncostrata.methods.outcomes import Outcome
+from oncostrata.methods.panel import Panel
 
 
 def filter_features(endpoint: Endpoint, data: CohortData, settings: Any) -> Tables:
-    return {endpoint.name: _filtered(data.within_batches(), settings)}
+    return {endpoint.name: _filtered(data.within_batches(), data, settings)}
 
 
 def planning_data(endpoint: Endpoint, data: CohortData, settings: Any) -> tuple[np.ndarray, Outcome]:
@@ -30,8 +33,11 @@ def planning_data(endpoint: Endpoint, data: CohortData, settings: Any) -> tuple[
     return training.values, training.outcome
 
 
-def _filtered(matrix: pd.DataFrame, settings: Any) -> pd.DataFrame:
-    return filter_table(matrix, most=settings.max_features, control_prefix=settings.control_prefix)
+def _filtered(matrix: pd.DataFrame, data: CohortData, settings: Any) -> pd.DataFrame:
+    layers, variances = layer_of(matrix.index, data.layers), data.pooled_variances
+    return filter_table(
+        matrix, most=settings.max_features, control_prefix=settings.control_prefix, layers=layers, variances=variances
+    )
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,12 @@ class Training:
 
         The filter sees no outcome, so the folds need not repeat it.
         """
-        matrix, learner = data.within_batches(), Given(data.signature) if data.signature else endpoint.learner(settings)
+        matrix = data.within_batches()
         if data.signature:
             matrix = matrix.loc[list(data.signature.features)]
         else:
-            table = _filtered(matrix, settings)
+            table = _filtered(matrix, data, settings)
+            filtered |= data.pooled_variances is not None  # A fold of a pool cannot tell which features vary most.
             matrix = matrix[(table["kept"] if filtered else ~table["control"]).to_numpy()]
         if matrix.empty:
             cause = (
@@ -75,6 +82,9 @@ class Training:
             )
             raise refuse(cause, "Check the features' ids, and `control_prefix`")
         values = np.ascontiguousarray(matrix.to_numpy(dtype=float).T)
+        learner = Given(data.signature) if data.signature else endpoint.learner(settings, data, matrix.index)
+        if settings.panel:
+            learner = Panel(learner, settings.panel)
         return cls(endpoint.name, data, settings, learner, *endpoint.modelled(data, settings), matrix.index, values)
 
     def fit(self, learner: Learner | None = None) -> LinearFit:
@@ -83,11 +93,27 @@ class Training:
         )
 
     def locked(self, fit: LinearFit) -> LinearModel:
+        if (genes := fit.genes).limits is not None and self.outcome.design.batches is not None:
+            measured = self.data.matrix.loc[self.features[genes.positions]].to_numpy(dtype=float).T
+            limits = widened(genes.limits, self.values[:, genes.positions], measured)
+            fit = replace(fit, genes=replace(genes, limits=limits))
         return fit.locked(self.features, self.covariates)
+
+    def scheme(self, learner: Learner | None = None) -> LinearScheme:
+        """The same folds for any learner. For a model of risk, a pool's members are left out in turn."""
+        members = None if self.outcome.wrapped else self.data.members
+        given = pd.factorize(members)[0] if members is not None and members.nunique() > 2 else None
+        return LinearScheme(learner or self.learner, self.settings.outer_folds, self.settings.fold_draws, given)
+
+    def held_out(self) -> HeldOut:
+        executor = self.data.executor
+        prepared = self.learner.prepared(self.values, executor)
+        with one_blas_thread(executor):
+            return self.scheme().held_out(prepared, self.outcome, seed=self.data.seed, executor=executor)
 
     def cross_validate(self) -> CrossValidation:
         """By the score test or, for a given signature, as in a validator. The patients must be complete cases."""
-        data, scheme = self.data, LinearScheme(self.learner, self.settings.outer_folds, self.settings.fold_draws)
+        data, scheme = self.data, self.scheme()
         if not data.signature:
             found = discover(self.values, self.outcome, scheme, seed=data.seed, executor=data.executor)
             matrix = pd.DataFrame(self.values.T, self.features)

@@ -28,12 +28,16 @@ class ResponseModel(ClassifierMixin, RegressionModel):
     position, and has two classes, of which the one that sorts last is positive; `fit` puts them in ``classes_``.
 
     After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``lambda_`` (None
-    without a penalty), ``predictor_``, and ``locked_``, the model as plain data.
+    unless folds chose a penalty), ``predictor_``, and ``locked_``, the model as plain data.
 
     Parameters
     ----------
     learner, folds : str, int
-        "coexpression", "ridge" or "lasso", and the number of folds that choose a penalty.
+        "blocks", "ridge", "lasso", "elastic_net" or "coexpression", and the number of folds that choose a penalty.
+    panel : int, optional
+        The most features that the model may use.
+    layers : dict, optional
+        Each further layer's name with its columns of ``X``. The learner "blocks" gives each a variance of its own.
     covariates : list of str
         The columns of ``X`` that are clinical covariates. They are never penalised.
     batch, patient : str, optional

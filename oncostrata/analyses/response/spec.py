@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from oncostrata.analyses.regression.cost import regression_cost
-from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, RegressionSettings
+from oncostrata.analyses.regression.settings import EXAMPLE, IMPUTED_UNREMARKED, REVISIONS, RegressionSettings
 from oncostrata.methods.signature_spec import signature_files
 from oncostrata.study.durations import Rate
 from oncostrata.study.specs import AnalysisSpec
@@ -25,6 +25,7 @@ SPEC = AnalysisSpec(
     report=f"{__package__}.report",
     uses_covariates=True,
     files=signature_files,
+    revisions=REVISIONS,
     imputed_unremarked=IMPUTED_UNREMARKED,
     example=lambda found: EXAMPLE,
     cost=regression_cost(lasso_path=Rate(0.125, 1.2, 0.2)),

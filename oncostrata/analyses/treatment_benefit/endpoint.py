@@ -20,5 +20,7 @@ ENDPOINT = Endpoint(
         "events in the treated arm": table["event"].astype(bool) & table["treated"].astype(bool),
         "events in the control arm": table["event"].astype(bool) & ~table["treated"].astype(bool),
     },
-    learner=lambda settings: ModifiedLasso(settings, settings.folds) if settings.learner == "lasso" else Coexpression(),
+    learner=lambda settings, data, features: (
+        ModifiedLasso(settings, settings.folds) if settings.learner == "lasso" else Coexpression()
+    ),
 )

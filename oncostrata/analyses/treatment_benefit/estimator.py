@@ -48,7 +48,7 @@ class TreatmentBenefitModel(LinearEstimator):
     signature : dict or path, optional
         Weights by column, or a file of them, in place of a learner. A high score means less benefit.
     random_state : int
-    variant, weighting, propensity_clip, ties, n_lambdas, lambda_min_ratio, folds, threshold
+    variant, weighting, propensity_clip, ties, n_lambdas, lambda_min_ratio, folds, threshold, panel
         As under ``train.treatment_benefit`` in a cohort file.
 
     Examples
@@ -78,6 +78,7 @@ class TreatmentBenefitModel(LinearEstimator):
     signature: SignatureParameter = None
     batch: str | Sequence[str] | None = None
     patient: str | None = None
+    panel: int | None = None
 
     _endpoint: ClassVar = ENDPOINT
 

@@ -1,4 +1,4 @@
-"""Ridge and lasso, for Cox and logistic regression, with glmnet's conventions."""
+"""Ridge, the lasso and the elastic net, for Cox and logistic regression, with glmnet's conventions."""
 
 from oncostrata.methods.penalised.fit import fit_penalised, penalised_path
 

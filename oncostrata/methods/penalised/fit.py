@@ -1,4 +1,4 @@
-"""One interface to ridge and lasso regression of survival or a label, beside unpenalised covariates."""
+"""One interface to ridge, the lasso and the elastic net, for survival or a label beside unpenalised covariates."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -11,14 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from oncostrata._support.errors import listed, refuse, suggest
 from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path
-from oncostrata.methods.design import Design, in_mixed_group, indicators
 from oncostrata.methods.outcomes import Labels, Survival
-from oncostrata.methods.penalised.likelihoods import Cox, Likelihood, Logistic
-from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
+from oncostrata.methods.penalised.descent import ElasticNet, Lasso
+from oncostrata.methods.penalised.outcomes import batches_as_terms, likelihood_of
 from oncostrata.methods.penalised.ridge import Ridge
 from oncostrata.methods.penalised.solver import Fit, PenalisedSolver, smallest_lambda_ratio
 
-Penalty = Literal["ridge", "lasso"]
+Penalty = Literal["ridge", "lasso", "elastic_net"]
+_METHODS: dict[Penalty, type[Fit]] = {"ridge": Ridge, "lasso": Lasso, "elastic_net": ElasticNet}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def fit_penalised(
     ----------
     features : array of patients x features
     outcome : Survival or Labels
-    penalty : "ridge" or "lasso"
+    penalty : "ridge", "lasso" or "elastic_net"
     folds, seed : int or array of patients, int
         A fold id for each patient, or a number of folds, which are drawn balanced over events or classes.
     lambdas : array, optional
@@ -92,7 +92,7 @@ def fit_penalised(
     """
     grid = _check(features, outcome, penalty, lambdas)
     ids, terms = _fold_ids(outcome, folds, seed), outcome.clinical.shape[1]
-    features, outcome, rows = _batches_as_terms(features, outcome)
+    features, outcome, rows = batches_as_terms(features, outcome)
     ids = ids[rows]
     if penalty == "lasso" and isinstance(outcome, Survival):
         design, factors, count = _cox_lasso_design(features, outcome)
@@ -139,7 +139,7 @@ def penalised_path(
     ----------
     features : array of patients x features
     outcome : Survival or Labels
-    penalty : "ridge" or "lasso"
+    penalty : "ridge", "lasso" or "elastic_net"
     lambdas : array, optional
 
     Returns
@@ -155,7 +155,7 @@ def penalised_path(
     (2, 5)
     """
     grid, terms = _check(features, outcome, penalty, lambdas), outcome.clinical.shape[1]
-    features, outcome, _ = _batches_as_terms(features, outcome)
+    features, outcome, _ = batches_as_terms(features, outcome)
     if penalty == "lasso" and isinstance(outcome, Survival):
         design, factors, count = _cox_lasso_design(features, outcome)
         ratio = smallest_lambda_ratio(*design.shape)
@@ -177,17 +177,6 @@ def penalised_path(
         return PenalisedPath(solver.grid[: solver.fitted], intercepts, clinical[:, :terms], weights, solver.converged)
 
 
-def _batches_as_terms(
-    features: np.ndarray, outcome: Survival | Labels
-) -> tuple[np.ndarray, Survival | Labels, np.ndarray | slice]:
-    """For a label, each batch's intercept is an unpenalised term. A batch of one class says nothing, so its rows go."""
-    if isinstance(outcome, Survival) or (batches := outcome.design.batches) is None:
-        return features, outcome, slice(None)
-    rows = in_mixed_group(outcome.label, batches)
-    terms = np.hstack([outcome.clinical[rows], indicators(batches[rows])])
-    return features[rows], Labels(outcome.label[rows], Design(terms)), rows
-
-
 def _solver(
     features: np.ndarray,
     outcome: Survival | Labels,
@@ -196,16 +185,9 @@ def _solver(
     lambdas: np.ndarray | None,
     executor: Executor | None,
 ) -> PenalisedSolver:
-    likelihood: Likelihood
-    if isinstance(outcome, Survival):
-        time, batches = outcome.time.astype(np.float64), outcome.design.batch_numbers
-        order = np.lexsort((-time, batches))
-        likelihood = Cox(time[order], outcome.event[order].astype(bool), batches[order])
-    else:
-        order, likelihood = np.arange(len(outcome)), Logistic(outcome.label.astype(bool))
-    method: type[Fit] = Ridge if penalty == "ridge" else LogisticLasso
+    likelihood, order = likelihood_of(outcome)
     folds = [fold[order] for fold in held_out]
-    return PenalisedSolver(method, features, outcome.clinical, likelihood, order, folds, lambdas, executor)
+    return PenalisedSolver(_METHODS[penalty], features, outcome.clinical, likelihood, order, folds, lambdas, executor)
 
 
 def _cox_lasso_design(features: np.ndarray, outcome: Survival) -> tuple[np.ndarray, np.ndarray, int]:

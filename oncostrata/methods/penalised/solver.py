@@ -7,8 +7,8 @@ import numpy as np
 
 from oncostrata._support.errors import refuse
 from oncostrata._support.parallel import stream
+from oncostrata.methods.penalised.descent import Lasso
 from oncostrata.methods.penalised.likelihoods import Likelihood
-from oncostrata.methods.penalised.logistic_lasso import LogisticLasso
 from oncostrata.methods.penalised.problem import PenalisedProblem, TrainingSet, fit_unpenalised, standardise
 from oncostrata.methods.penalised.ridge import Ridge
 
@@ -16,7 +16,7 @@ N_LAMBDAS = 100
 # If no feature's score is larger, the features are constant or add nothing to the covariates.
 _NEGLIGIBLE_SCORE = 1e-7
 
-Fit = Ridge | LogisticLasso
+Fit = Ridge | Lasso
 
 
 def smallest_lambda_ratio(n_patients: int, n_columns: int) -> float:
@@ -54,7 +54,9 @@ class PenalisedSolver:
             problem.features[:], varies[:] = 0, False
             automatic = np.zeros(1)
         else:
-            if method is Ridge:
+            if issubclass(method, Lasso):
+                score /= method.LASSO_SHARE
+            else:
                 # glmnet starts at 1,000 times the largest score, which for ridge it takes without the covariates.
                 mean = fit_unpenalised(np.ones((len(order), 1)), likelihood)[0]
                 unadjusted = training.scores(problem, np.repeat(mean, len(order))).max()

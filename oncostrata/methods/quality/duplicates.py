@@ -78,12 +78,19 @@ def find_duplicates(
         pairs = _close_pairs(matrix, other, features)
     if other is None and len(features) >= _FEWEST_FOR_GROUPS and matrix.shape[1] >= FEWEST_ARRAYS:
         pairs = _grouped_pairs(matrix) | pairs
+    # Tumours that gained and lost the same few chromosomes have nearly the same calls.
+    pairs = {at: found for at, found in pairs.items() if found[1] != TECHNICAL_REPLICATE or not _coarse(matrix, at[0])}
     file_keys = _keys(matrix, hashes), None if other is None else _keys(other, other_hashes)
     pairs.update(dict.fromkeys(_matches(*file_keys), (1.0, SAME_FILE)))
     rows = [(matrix.columns[i], second.columns[j], *found) for (i, j), found in sorted(pairs.items())]
     table = pd.DataFrame(rows, columns=["sample", "other_sample", "similarity", "evidence"])
     # Rounded, so that the last bits of a matrix product do not reach a stored table.
     return table.astype({"similarity": float}).round({"similarity": 6})
+
+
+def _coarse(matrix: pd.DataFrame, position: int) -> bool:
+    """Whether a sample has so few different values that another can share them by chance."""
+    return len(np.unique(matrix.iloc[:, position])) < _NEIGHBOUR
 
 
 def _keys(matrix: pd.DataFrame, hashes: Mapping[str, str] | None) -> list[object]:
@@ -114,8 +121,7 @@ def _grouped_pairs(matrix: pd.DataFrame) -> Pairs:
     """Each later member of an isolated group, with the first."""
     arrays, pairs = standardised_arrays(matrix), {}
     for first, *others in isolated_groups(arrays):
-        # A few coarse values can be equal by chance.
-        if len(np.unique(matrix.iloc[:, first])) < _NEIGHBOUR:
+        if _coarse(matrix, first):
             continue
         for other in others:
             similarity = _similarity(arrays[first], arrays[other])

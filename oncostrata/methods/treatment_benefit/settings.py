@@ -8,7 +8,7 @@ from pydantic import Field
 
 from oncostrata._support.fields import Conflict, Section
 from oncostrata._support.settings import REPORT_ONLY, VERDICT_ONLY, added
-from oncostrata.methods.signature_spec import SignatureSpec, learner_conflicts
+from oncostrata.methods.signature_spec import PanelSize, SignatureSpec, learner_conflicts
 
 Variant = Literal["clinical_kept", "lasso", "clinical_only", "full_interaction"]
 LearnerName = Literal["lasso", "coexpression"]
@@ -56,6 +56,8 @@ class TreatmentBenefitSettings(Section):
     """The smallest interaction that matters, as a log ratio of hazard ratios per standard deviation of the score."""
     learner: LearnerName = added("lasso")
     """The paper's lasso, or `coexpression`, which borrows strength within groups of co-expressed genes."""
+    panel: PanelSize = added(None)
+    """With `coexpression`, the most features that the rule may use: those that best reproduce its full score."""
     signature: SignatureSpec | None = added(None)
     """In place of a learner: given weights, whose high score means less benefit from treatment."""
 
@@ -69,6 +71,8 @@ class TreatmentBenefitSettings(Section):
 
     def conflicts(self) -> Iterator[Conflict]:
         yield from learner_conflicts(self)
+        if self.panel and self.learner_name == "lasso":
+            yield Conflict("panel", "The paper's lasso chooses its own size", "Add `learner: coexpression`")
         for name in self._set_for_the_lasso(_LASSO_MODEL):
             yield Conflict(
                 name, f"`{name}` is the lasso's, and the learner is {self.learner_name}", "Remove one of the two"

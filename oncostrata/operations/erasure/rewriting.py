@@ -7,10 +7,10 @@ import pandas as pd
 import yaml
 
 from oncostrata._support.digests import stored_digest
-from oncostrata.assays.base import assay
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET, write_rows
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.parquet import write_parquet
+from oncostrata.model.pipeline import anonymous_reference
 from oncostrata.model.summaries import rounded
 from oncostrata.operations.erasure.patient import ERASED, Patient
 from oncostrata.operations.erasure.search import Traces
@@ -31,10 +31,12 @@ def rewrite_model(traces: Traces, model: Model, draft: Path) -> list[Path]:
     patient, record = traces.patient, model.record.model_copy(deep=True)
     spec = CohortFile.model_validate(record.cohort_file)
     assert spec.clinical is not None
-    [sheet] = [name for name in record.files if name.startswith(ARCHIVED_SHEET)]
+    sheets = [name for name in record.files if name.startswith(ARCHIVED_SHEET)]  # one, or none for a pool
     # In another cohort, the same id may be someone else's.
     own = patient if record.cohort in traces.cohorts else Patient()
-    write_rows(model.folder / sheet, spec.clinical, draft, lambda name: not own.has_id(name), own.removed_from)
+    for sheet in sheets:
+        write_rows(model.folder / sheet, spec.clinical, draft, lambda name: not own.has_id(name), own.removed_from)
+        del record.files[sheet]
 
     record.cohort_file = _settings_without(own, record.cohort_file)
     if record.cohort_file != model.record.cohort_file or own.is_in(read_text(model.folder / _COHORT_FILE)):
@@ -47,18 +49,17 @@ def rewrite_model(traces: Traces, model: Model, draft: Path) -> list[Path]:
     write_parquet(samples[~theirs], draft / MODEL_SAMPLES)
 
     if model.folder in traces.learnt:
-        before, method = model.reference(), assay(spec.data.kind)
-        after = rounded(method.without_samples(before) if hasattr(method, "without_samples") else before)
+        before = model.reference()
+        after = rounded(anonymous_reference(spec, before))
         for name, table in after.items():
             if not table.equals(before[name]):
                 write_parquet(table, draft / "reference" / f"{name}.parquet")
 
-    del record.files[sheet]
     for path in filter(Path.is_file, sorted(draft.rglob("*"))):
         entry = FileEntry(blake3=stored_digest(path), size=path.stat().st_size)
         record.files[path.relative_to(draft).as_posix()] = entry
     record.write(draft / MODEL)
-    return [] if sheet in record.files else [model.folder / sheet]
+    return [model.folder / sheet for sheet in sheets if sheet not in record.files]
 
 
 def _settings_without(patient: Patient, settings: dict[str, Any]) -> dict[str, Any]:
@@ -76,11 +77,15 @@ def _settings_without(patient: Patient, settings: dict[str, Any]) -> dict[str, A
         }
         return sheet | {"only": only} | ({"samples": subset(sheet["samples"])} if sheet.get("samples") else {})
 
-    data, excluded = settings["data"], settings["exclude"].items()
+    def files(data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"files": named(data["files"]), "replicates": list(map(named, data["replicates"]))}
+
+    excluded, layers = settings["exclude"].items(), settings.get("layers", {})
     return settings | {
+        **({"layers": {name: files(data) for name, data in layers.items()}} if layers else {}),
         "description": patient.removed_from(settings["description"]),
         "exclude": {name: patient.removed_from(reason) for name, reason in excluded if not patient.has_name(name)},
-        "data": data | {"files": named(data["files"]), "replicates": list(map(named, data["replicates"]))},
+        "data": files(settings["data"]),
         "clinical": subset(settings["clinical"]),
     }
 

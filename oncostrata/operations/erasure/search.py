@@ -27,11 +27,12 @@ from oncostrata.operations.erasure.patient import (
 )
 from oncostrata.resources.erasures import admitted
 from oncostrata.resources.lineage.chain import Chain
-from oncostrata.resources.lineage.samples import sample_table
+from oncostrata.resources.lineage.samples import cohort_of, members_of, sample_table
 from oncostrata.resources.privacy import AUDIT, AUDIT_DATA, AUDIT_PAGE
 from oncostrata.resources.store import Partition, Store
 from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import Study
+from oncostrata.study.settings.layers import home_of
 
 _SEARCHED_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".html", ".yaml"}
 
@@ -62,6 +63,7 @@ class Traces:
 def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Traces | None:
     """None if neither a cohort nor the store knows the name."""
     chain = Chain.read(store)
+    name, only_in = _in_members(study, chain, name, only_in)
     # If a record is unreadable, the files that it lists cannot be searched for the patient.
     Problems(problem for error in chain.unreadable.values() for problem in error.problems).raise_if_any()
     stored = {folder: _ids(partition) for folder, partition in chain.partitions.items()}
@@ -77,16 +79,18 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
     in_sheet: dict[str, set[str]] = defaultdict(set)
     owners: dict[str, dict[str, str]] = defaultdict(dict)
     for folder, ids in stored.items():
-        known[folder.parent.name] |= ids
-        if chain.partitions[folder].manifest.asset == "clinical_table":
-            in_sheet[folder.parent.name] |= ids
-            owners[folder.parent.name] |= owners_in_store(chain.partitions[folder])
+        known[cohort_of(folder)] |= ids
+        if chain.partitions[folder].manifest.asset == "clinical_table" and ids:
+            in_sheet[cohort_of(folder)] |= ids
+            owners[cohort_of(folder)] |= owners_in_store(chain.partitions[folder])
     for _, cohort, rows in lists:
         known[cohort] |= {*rows["sample"], *rows["source"]}
         tables[cohort].append(rows)
     sources, unread = {}, []
-    for cohort in study.names:
+    for cohort in dict.fromkeys(map(home_of, study.names)):
         try:
+            if study.cohort(cohort).spec.pools:
+                continue
             sources[cohort] = source_ids(study.cohort(cohort))
         except InputError:
             unread.append(cohort)
@@ -96,8 +100,9 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
             in_sheet[cohort] |= sources[cohort][study.cohort(cohort).resolve(clinical.file)]
         tables[cohort] += linked_samples(study.cohort(cohort))
         owners[cohort] |= owners_in_sheet(study.cohort(cohort))
-        with suppress(InputError):  # as when the row is deleted, but not yet its entry under `exclude`
-            tables[cohort].append(list_samples(study.cohort(cohort)).samples)
+        for part in (study.cohort(cohort), *study.layers(cohort)):
+            with suppress(InputError):  # as when the row is deleted, but not yet its entry under `exclude`
+                tables[cohort].append(list_samples(part).samples)
     for cohort in set(only_in) - known.keys():
         raise refuse(f"There is no cohort {cohort!r}", suggest(cohort, known))
 
@@ -115,14 +120,14 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
     holding = {
         folder
         for folder, partition in chain.partitions.items()
-        if (its := found.get(folder.parent.name)) and (any(map(its.has_name, stored[folder])) or _names(partition, its))
+        if (its := found.get(cohort_of(folder))) and (any(map(its.has_name, stored[folder])) or _names(partition, its))
     }
     sheets = _sheets(chain, holding, found, patient if not only_in else Patient())
     after = chain.after([*holding, *sheets], through_models=False)
     used = {
         folder for folder, cohort, rows in lists if cohort in found and rows["sample"].map(found[cohort].has_id).any()
     }
-    models = [folder for folder in chain.models if folder in after | used or folder.parent.name in found]
+    models = [folder for folder in chain.models if folder in after | used or cohort_of(folder) in found]
     remaining = {
         cohort: {each for each in ids if not found.get(cohort, Patient()).has_name(each)}
         for cohort, ids in known.items()
@@ -150,10 +155,20 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
     )
 
 
+def _in_members(study: Study, chain: Chain, name: str, only_in: list[str]) -> tuple[str, list[str]]:
+    """A pool has no patients of its own: they are erased in its members, and lineage then reaches the pool."""
+    pools = {each.manifest.cohort: pooled for each in chain.partitions.values() if (pooled := members_of(each))}
+    pools |= {pool: list(study.cohort(pool).spec.pools) for member in study.names for pool in study.pools(member)}
+    member, _, sample = name.partition("/")
+    if sample and any(member in pooled for pooled in pools.values()):
+        return sample, [member]
+    return name, list(dict.fromkeys(each for cohort in only_in for each in pools.get(cohort, [home_of(cohort)])))
+
+
 def _ids(partition: Partition) -> set[str]:
     """Of the rows and samples that were taken or left out."""
     manifest = partition.manifest
-    if manifest.asset not in ("clinical_table", "sample_list"):
+    if manifest.asset not in ("clinical_table", "sample_list") or members_of(partition):
         return set()
     tables = [partition.table(name) for name in ("patients", "samples", "exclusions") if name in manifest.tables]
     return {name for table in tables for name in table.filter(items=["sample", "source"]).to_numpy().ravel()}
@@ -173,7 +188,7 @@ def _sheets(chain: Chain, holding: set[Path], found: dict[str, Patient], patient
     with_row = {
         digests[folder]
         for folder in holding & copies.keys()
-        if any(map(found[folder.parent.name].has_id, _ids(chain.partitions[folder])))
+        if any(map(found[cohort_of(folder)].has_id, _ids(chain.partitions[folder])))
     }
     # Elsewhere only a whole cell counts: a few words that look like the id must not cost a stranger their results.
     return {

@@ -14,11 +14,13 @@ from pydantic import (
     model_validator,
 )
 
-from oncostrata._support.fields import LIST_SCHEMA, SCALAR_SCHEMA, Conflict, Name, Section
-from oncostrata._support.settings import Settings
+from oncostrata._support.fields import LIST_SCHEMA, SCALAR_SCHEMA, Conflict, Name, Names, Section
+from oncostrata._support.settings import Settings, added
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.settings.data import DataSpec, DyeColumn, SheetSource
+from oncostrata.study.settings.layers import layer_conflicts, layer_name
+from oncostrata.study.settings.pools import with_pooled_data
 
 NO_REASON = "excluded in the cohort file"
 
@@ -76,6 +78,10 @@ class CohortFile(Section):
     """How the treatment was assigned; needed by an analysis that compares arms."""
     data: DataSpec
     """The arrays."""
+    layers: dict[Name, DataSpec] = added({})
+    """More data on the same patients: each layer's name, with the keys of `data`."""
+    pools: Names = added(())
+    """Instead of `data` and `clinical`: the cohorts that this one is made of."""
     clinical: ClinicalSpec | None = None
     """The patients. Without it a cohort is only normalised and checked."""
     exclude: Excluded = Field(default_factory=dict)
@@ -84,6 +90,11 @@ class CohortFile(Section):
     """The analyses to train on this cohort."""
     validates: Name | None = None
     """Instead of `train`: the cohort whose locked models are tested on this one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _describe_pool(cls, content: Any) -> Any:
+        return with_pooled_data(content)
 
     @model_validator(mode="after")
     def _find_shared_table(self) -> Self:
@@ -105,19 +116,44 @@ class CohortFile(Section):
         if isinstance(self.data.test_dye, DyeColumn) and not self.clinical:
             yield Conflict("data.test_dye", "A column of dyes needs a sheet", "Add `clinical` with `file` and `sample`")
         yield from self.data.assay.cohort_conflicts(self)
-        yield from self.lacks(self.train.analyses)
+        yield from layer_conflicts(self.data, self.layers)
+        if not self.pools:
+            yield from self.lacks(self.train.analyses)
+
+    def of_layer(self, layer: str) -> Self:
+        """The file that this layer would have as a cohort of its own."""
+        data = self.layers[layer]
+        sharing = tuple(layer_name(other, layer) for other in data.shared_with)
+        return self.model_copy(
+            update={
+                "data": data.model_copy(update={"shared_with": sharing}) if sharing else data,
+                "layers": {},
+                "clinical": self.clinical and self.clinical.model_copy(update={"file_column": None}),
+                "train": TrainSpec(),
+                "validates": self.validates and layer_name(self.validates, layer),
+            }
+        )
+
+    @property
+    def detects_batches(self) -> bool:
+        return self.clinical is None or self.clinical.detect_batches
 
     @property
     def sheet_files(self) -> list[str]:
         """The clinical sheet, and the one that links samples to patients."""
-        return [sheet.file for sheet in (self.clinical, self.clinical and self.clinical.samples) if sheet]
+        sheets = () if self.pools else (self.clinical, self.clinical and self.clinical.samples)
+        return [sheet.file for sheet in sheets if sheet]
 
     @property
     def supporting_files(self) -> list[str]:
         """Every file that it names, besides those with the samples' values."""
         data, analyses = self.data, self.train.analyses
         of_analyses = (file for name, its in analyses.items() for file in plugins.ANALYSES[name].files(its))
-        return list(filter(None, (data.layout_file, data.annotation, data.gene_names, *self.sheet_files, *of_analyses)))
+        of_data = (
+            file for its in (data, *self.layers.values()) for file in (its.layout_file, its.annotation, its.gene_names)
+        )
+        tables = (layer.file for layer in self.layers.values())
+        return list(filter(None, (*of_data, *tables, *self.sheet_files, *of_analyses)))
 
     @property
     def model_covariates(self) -> tuple[str, ...]:
@@ -142,4 +178,8 @@ class CohortFile(Section):
 def json_schema() -> dict[str, Any]:
     """The cohort file's JSON schema, with which an editor completes and checks keys."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | CohortFile.model_json_schema() | {"title": "Oncostrata cohort file"}
+    schema: dict[str, Any] = dialect | CohortFile.model_json_schema() | {"title": "Oncostrata cohort file"}
+    # A pool needs no `data`, and no kind under it.
+    del schema["required"], schema["$defs"]["DataSpec"]["required"]
+    with_data = {"required": ["data"], "properties": {"data": {"required": ["kind"]}}}
+    return schema | {"anyOf": [with_data, {"required": ["pools"]}]}

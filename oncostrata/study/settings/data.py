@@ -16,6 +16,7 @@ from oncostrata.study.settings.clinical import ClinicalSpec
 from oncostrata.study.specs import AssayKeys, AssaySpec
 
 Dye = Literal["Cy5", "Cy3"]
+Measures = Literal["expression", "copy_number", "mutations"]
 
 NAMES_GENES = "With `features: genes`, the key affects measured_features and normalization_reference."
 NOT_IN_MODELS = "The key describes this cohort's own files or samples, so a locked model does not depend on it."
@@ -56,7 +57,7 @@ class DataSpec(Section):
     """Cohorts that must measure a feature too, for this one to train on it."""
     min_coverage: Annotated[float, Affects("predictions")] = added(1.0, gt=0, le=1)
     """The share of a model's weight that must be measured. Absent features stand at their training mean."""
-    measures: Annotated[Literal["expression", "copy_number"], _ANALYSES] = "expression"
+    measures: Annotated[Measures, _ANALYSES] = "expression"
     """What the values are. The default depends on the kind."""
     test_dye: Annotated[Dye | DyeColumn | None, Affects("sample_list")] = None
     """The dye of the test sample: one for the cohort, or a column of the sheet for dye swaps."""
@@ -137,6 +138,11 @@ class DataSpec(Section):
     @property
     def assay(self) -> AssaySpec:
         return plugins.ASSAYS[self.kind]
+
+    @property
+    def tells_samples_apart(self) -> bool:
+        """Whether the values are rich enough to show an outlier, or a sample that is there twice."""
+        return not (self.assay.reads_sheet or self.assay.yes_or_no)
 
     @property
     def stated_min_coverage(self) -> float | None:

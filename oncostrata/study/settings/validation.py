@@ -1,6 +1,7 @@
 """Makes settings of a YAML file, and tells pydantic's complaints in the file's own terms."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -15,6 +16,7 @@ from oncostrata.study.settings.yaml_file import Keys, YamlFile
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_MEANS_A_PANEL = re.compile(r".*(genes|markers|size)|(n|num|number|top)(_of)?_?(features|k|n)?|k", re.IGNORECASE)
 _SECTION = "a section of `key: value` lines"
 _EXPECTED = {
     "model_type": _SECTION,
@@ -112,6 +114,8 @@ def _unknown_key(model: type[BaseModel], keys: Keys) -> str:
         annotation = _inside(annotation, key)
     valid = [name for section in _models(annotation) for name in section.model_fields]
     name = str(keys[-1])
+    if "panel" in valid and _MEANS_A_PANEL.fullmatch(name):
+        return "Did you mean 'panel'? It limits the model's features; 'max_features' only drops those that vary least"
     homes = [section for section, key in _all_keys(model) if key == name]
     if homes and not get_close_matches(name, valid, cutoff=0.8):
         return f"It belongs {' or '.join(homes)}: check its indentation"

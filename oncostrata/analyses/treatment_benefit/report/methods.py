@@ -1,5 +1,6 @@
 """A methods paragraph that says what the settings made the analysis do."""
 
+from oncostrata.analyses.regression.methods import panel_methods
 from oncostrata.analyses.signatures.report import COMPARISON_METHODS, METHODS
 from oncostrata.evaluation.permutation import STOP_AFTER
 from oncostrata.evaluation.verdicts import DOUBLED
@@ -24,6 +25,7 @@ def methods_paragraph(rule: Rule, settings: TreatmentBenefitSettings, *, trainin
     sentences = [
         "" if settings.signature else filtering,
         *fit(rule, settings),
+        panel_methods(settings.panel) if settings.panel else "",
         f"Treatment was recommended at a score below {'zero' if rule.threshold == 'zero' else 'the training median'}.",
         *(training_test if training else _validation_test)(rule, settings, observational),
         COMPARISON_METHODS if settings.signature else "",

@@ -1,0 +1,8 @@
+data:
+  kind: matrix
+  file: ../../data/nutt_expression.csv.gz
+clinical:
+  file: ../../data/nutt_clinical.csv.gz
+  sample: sample
+  time: {column: os_months, unit: months}
+  event: {column: os_event, event: [1], censored: [0]}

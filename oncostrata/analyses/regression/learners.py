@@ -1,0 +1,27 @@
+"""From a learner's name to the learner, for some features of a cohort."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oncostrata.analyses.base import CohortData
+from oncostrata.analyses.layers import are_calls, layer_of
+from oncostrata.methods.blocks import Blocks
+from oncostrata.methods.learners import Coexpression, Learner, Penalised
+from oncostrata.study.settings.layers import FIRST_LAYER
+
+
+def named_learner(settings: Any, data: CohortData, features: pd.Index) -> Learner:
+    if settings.learner == "coexpression":
+        return Coexpression()
+    # Not within batches, where a call is no whole number any more.
+    calls = are_calls(data.matrix.to_numpy(dtype=float))[data.matrix.index.get_indexer(features)]
+    if settings.learner != "blocks":
+        return Penalised(settings.learner, settings.folds, calls)
+    layers = layer_of(features, data.layers)
+    measures = {FIRST_LAYER: data.measures} | {name: layer.measures for name, layer in data.layers.items()}
+    scaled = np.isin(layers, [name for name, kind in measures.items() if kind == "expression"])
+    # In a layer of both sorts, the calls are on another scale than the rest, and so form a block of their own.
+    apart = calls & np.isin(layers, list(set(layers[scaled & ~calls])))
+    return Blocks(np.where(apart, layers + " (calls)", layers), scaled & ~calls, calls)

@@ -1,0 +1,1 @@
+"""``kind: mutations``: which genes are mutated in which sample."""

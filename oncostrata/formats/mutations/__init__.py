@@ -1,0 +1,1 @@
+"""Somatic variants."""
