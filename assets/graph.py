@@ -138,7 +138,8 @@ _GRAPH = (
         "Log2 values, a row for each feature and a column for each sample, with each sample's quality metrics.",
         group="preprocessing",
         reads={
-            "raw_intensities": own,
+            "sample_list": layers,
+            "raw_intensities": _WITH_LAYERS,
             "normalization_reference": own_and_training,
             "measured_features": shared_with,
             "normalized_matrix": layers,

@@ -16,7 +16,7 @@ from oncostrata.assets.engine.step import Input, Step
 from oncostrata.assets.graph import OWN_STEPS
 from oncostrata.assets.shared.layers import layers_of
 from oncostrata.assets.shared.preflight import with_every_problem
-from oncostrata.assets.shared.rosters import outliers, processing, roster_from
+from oncostrata.assets.shared.rosters import outliers, roster_from, with_layers_groupings
 from oncostrata.checks.forecasts import training_forecast
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
@@ -44,7 +44,7 @@ def cohort_data(
         step.training,
         seed=step.study.settings.seed,
         duplicates=normalized.table("duplicates"),
-        processing=processing(step),
+        processing=with_layers_groupings(step),
         left_out=left_out,
     )
     with with_every_problem(step), in_file(step.cohort.path):

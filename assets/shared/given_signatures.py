@@ -10,6 +10,8 @@ from oncostrata.assets.shared.learnt_signatures import learnt_here
 from oncostrata.genes.naming import Naming
 from oncostrata.methods.given_signature import GivenSignature
 from oncostrata.methods.signature_spec import SignatureSpec, compared_signatures, signature_of
+from oncostrata.resources.registry import Model, Registry
+from oncostrata.study.settings.cohort import CohortFile
 
 
 def match(step: Step, name: str, spec: SignatureSpec) -> tuple[Matches, Tables]:
@@ -24,11 +26,20 @@ def with_compared(step: Step, name: str, data: CohortData) -> tuple[CohortData, 
     for title, spec in compared_signatures(step.cohort.spec.train.analyses[name]).items():
         matches, compared[title] = _matched(step, spec, place)
         notes.append(f"{title}: {matches.summary}")
-        if reason := learnt_here(step, compared[title]):
+        if reason := learnt_here(step, compared[title], _first_to_compare(step, name, spec)):
             raise refuse(
                 f"{title}: {reason.rstrip('.')}", "Take it out of `compare`", file=step.cohort.path, place=place
             )
     return replace(data, compared=compared), notes
+
+
+def _first_to_compare(step: Step, name: str, spec: SignatureSpec) -> Model | None:
+    """The oldest model whose cohort file had this signature already, which so cannot have been taken from it."""
+    for model in Registry(step.store, step.cohort.name).models():
+        settings = CohortFile.model_validate(model.record.cohort_file).train.analyses.get(name)
+        if spec in compared_signatures(settings).values():
+            return model
+    return None
 
 
 def _matched(step: Step, spec: SignatureSpec, place: str) -> tuple[Matches, GivenSignature]:

@@ -9,6 +9,8 @@ from oncostrata.resources.store import Partition
 from oncostrata.samples.overlap import Roster
 from oncostrata.study.folder import Cohort
 
+LAYER_GROUPINGS = "layer_groupings"
+"""The table of `normalized_matrix` with the layers that each sample has, and how each was measured."""
 _ROSTER = ("clinical_table", "sample_list", "normalized_matrix")
 
 
@@ -25,10 +27,11 @@ def stored_roster(cohort: Cohort, clinical: Partition, listed: Partition | None,
     return roster_from(cohort, Input(clinical), Input(listed) if listed else None, Input(normalized).matrix())
 
 
-def roster_from(cohort: Cohort, clinical: Input, listed: Input | None, matrix: pd.DataFrame) -> Roster:
-    def by_sample(stored: Input | None, table: str) -> pd.DataFrame:
-        return stored.table(table).set_index("sample") if stored and stored.has(table) else pd.DataFrame()
+def by_sample(stored: Input | None, table: str) -> pd.DataFrame:
+    return stored.table(table).set_index("sample") if stored and stored.has(table) else pd.DataFrame()
 
+
+def roster_from(cohort: Cohort, clinical: Input, listed: Input | None, matrix: pd.DataFrame) -> Roster:
     patients = clinical.table("patients")
     return Roster(
         cohort=cohort,
@@ -66,3 +69,7 @@ def processing(step: Step) -> pd.DataFrame:
     if "log10_depth" in quality:
         groupings["sequencing depth"] = quality["log10_depth"].astype(float)
     return groupings
+
+
+def with_layers_groupings(step: Step) -> pd.DataFrame:
+    return pd.concat([processing(step), by_sample(step.input("normalized_matrix"), LAYER_GROUPINGS)], axis=1)

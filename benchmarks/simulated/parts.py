@@ -10,7 +10,7 @@ from oncostrata.study.settings.pools import pooled_id
 
 
 def null_pool(seed: int) -> StructuredCohort:
-    """Four members that differ in survival, in the label's share and in each feature's level, standardised as a pool's."""
+    """Four members that differ in outcome and in each feature's level, standardised as a pool's."""
     cohort = structured_cohort("centres", seed)
     members = cohort.patients["batch"].to_numpy()
     values = cohort.matrix.T.groupby(members).transform(lambda column: (column - column.mean()) / column.std())

@@ -75,7 +75,14 @@ class CohortData:
         """The matrix with each batch moved to the mean of all, which is what a model should learn from."""
         if (grouping := self.grouping).batches is None:
             return self.matrix
-        values = grouping.within_batches(self.matrix.to_numpy(dtype=float).T)
+        given = self.matrix.to_numpy(dtype=float).T
+        values = grouping.within_batches(given)
+        for layer in self.layers.values():
+            rows, columns = ~self.matrix.columns.isin(layer.lacking), self.matrix.index.isin(layer.features)
+            if rows.any() and not rows.all():
+                own = given[np.ix_(rows, columns)]
+                values[:, columns] = own.mean(axis=0)
+                values[np.ix_(rows, columns)] = grouping_of(self.patients[rows]).within_batches(own)
         return pd.DataFrame(values.T, self.matrix.index, self.matrix.columns)
 
     def with_every_covariate(self) -> "CohortData":

@@ -13,6 +13,7 @@ from oncostrata.methods.contributions import Contributions
 from oncostrata.methods.design import group_means
 from oncostrata.methods.outcomes import Benefit, Labels, Outcome
 from oncostrata.methods.quality.confounders import FEATURE_LEVEL, OUTCOME_LEVEL, features_p, ordered_groups, outcome_p
+from oncostrata.samples.layer_rows import LAYERS_MEASURED
 
 DECLARED = "batch"
 COLUMNS = {
@@ -48,7 +49,8 @@ class Batching:
             rows += [row | {"adjusted": True} for row in declared]
         for name, column in known.items():
             groups = _groups(patients["sample"].map(column))
-            tests = list(self._tests(patients, groups, str(name)))
+            # A lacking layer's stand-in shows in no test of the features, yet sets a validator's scores apart.
+            tests = list(self._tests(patients, groups, str(name), with_features=name != LAYERS_MEASURED))
             adjusted = any(map(_misleads, tests))
             rows += [row | {"adjusted": adjusted} for row in tests]
             if adjusted:

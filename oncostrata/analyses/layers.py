@@ -15,6 +15,8 @@ _LARGEST_CALL = 2
 class Layer:
     features: Collection[str]
     measures: str = "expression"
+    lacking: Collection[str] = ()
+    """The samples that stand at its means."""
 
 
 def layer_of(features: pd.Index, layers: Mapping[str, Layer]) -> np.ndarray:

@@ -10,6 +10,7 @@ from oncostrata.assays.base import Inspection, assay
 from oncostrata.assays.sharing import is_shared
 from oncostrata.genes.choice import ANOTHER_CHOSEN
 from oncostrata.study.folder import Cohort
+from oncostrata.study.settings.layers import home_of
 
 
 def inspect_files(cohort: Cohort, paths: list[Path], sources: list[str] | None) -> Inspection:
@@ -57,7 +58,8 @@ def _warnings(training: Cohort, other: Cohort, noun: str, lacking: int) -> Itera
     if lacking and theirs.min_coverage == 1 and other.name not in ours.shared_with:
         yield (
             f"This cohort does not measure {lacking:,} of the {noun} of {training.name!r}, and a model that uses one "
-            f"may be refused. Add `shared_with: [{other.name}]` to that cohort's `data`, or lower `min_coverage`."
+            f"may be refused. Add `shared_with: [{home_of(other.name)}]` to that cohort's `{training.section}`, "
+            "or lower `min_coverage` under `data`."
         )
     if theirs.features == "genes" and theirs.align == "none":
         yield "Platforms differ in each gene's level and spread: unless these two do not, add `align: scale`."

@@ -118,7 +118,8 @@ class _Checker:
         result.warnings += pooling_notes(pool, members)
         patients = pooled_roster(pool, rosters).patients
         result.counts |= {"members": len(members), "samples": len(patients), **dict(_class_counts(patients))}
-        result.counts["features that all measure"] = len(self._measured(pool.name))
+        if not any(member.spec.data.assay.yes_or_no for member in members.values()):  # A list of calls names no panel.
+            result.counts["features that all measure"] = len(self._measured(pool.name))
 
     def _arrays(self, cohort: Cohort, result: CohortCheck) -> None:
         data = cohort.spec.data
@@ -246,6 +247,11 @@ class _Checker:
             return
         training = self._study.cohort(cohort.training)
         ours, theirs = cohort.spec.data, training.spec.data
+        if lacking := [name for name in training.spec.layers if name not in cohort.spec.layers]:
+            result.warnings.append(
+                f"This cohort lacks the layer {listed(lacking)} of {training.name!r}, so its model may be refused. "
+                "Add the layer, or lower `min_coverage`."
+            )
         if ours.measures != theirs.measures:
             result.warnings.append(f"This cohort measures {ours.measures}, but {training.name!r} {theirs.measures}.")
         if ours.assay.fits_jointly(ours) and not theirs.assay.fits_jointly(theirs):

@@ -1,11 +1,14 @@
 """The variance filter: drop the chip's controls and keep the features that vary most."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 
 def is_control(names: pd.Index, prefix: str) -> np.ndarray:
-    return np.asarray(names.astype(str).str.startswith(prefix), dtype=bool)
+    """Also after a layer's name."""
+    return np.asarray(names.astype(str).str.match(rf"(\w+:)?{re.escape(prefix)}"), dtype=bool)
 
 
 def most_variable(features: np.ndarray, most: int) -> np.ndarray:

@@ -12,6 +12,8 @@ from oncostrata.methods.learners import Learner
 from oncostrata.methods.linear_fit import Features, GeneWeights, LinearFit
 from oncostrata.methods.outcomes import Outcome
 
+ASSAY_ERROR = 0.1
+"""A panel will be measured again, by another assay. This is that assay's assumed error, as a share of each variance."""
 _NEGLIGIBLE = 1e-9
 
 
@@ -45,25 +47,31 @@ def panels(full: GeneWeights, features: Features, sizes: Sequence[int]) -> Itera
             yield full
             continue
         weights = np.zeros(len(full.positions))
-        weights[chosen[:size]] = np.linalg.lstsq(centred[:, chosen[:size]], score, rcond=None)[0]
+        weights[chosen[:size]] = _weights(centred[:, chosen[:size]], score)
         panel = GeneWeights.by_size(values, weights, full.limits)
         yield replace(panel, positions=full.positions[panel.positions])
 
 
+def _weights(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The allowance for error decides their proportions, and is not to shrink the score as a whole."""
+    products = columns.T @ columns
+    weights = np.linalg.solve(products + ASSAY_ERROR * np.diag(products.diagonal()), target @ columns)
+    return weights * np.linalg.lstsq((columns @ weights)[:, None], target, rcond=None)[0]
+
+
 def forward_selection(columns: np.ndarray, target: np.ndarray, most: int) -> list[int]:
-    """Each next column is the one that, beside those before it, leaves the least sum of squares unexplained."""
+    """Each next column is the one that, beside those before it, leaves the least expected sum of squares."""
     lengths = np.einsum("ij,ij->j", columns, columns)
-    unexplained, products = lengths.copy(), target @ columns
-    basis, chosen = np.empty((0, len(target))), list[int]()
+    unexplained, products = np.where(lengths > 0, (1 + ASSAY_ERROR) * lengths, np.inf), target @ columns
+    factor, chosen = np.empty((0, len(lengths))), list[int]()  # The rows of a Cholesky factor, one for each choice.
     while len(chosen) < min(most, len(lengths)):
-        gains = products**2 / np.where(unexplained > _NEGLIGIBLE * lengths, unexplained, np.inf)
+        gains = products**2 / unexplained
         if gains.max() <= _NEGLIGIBLE * (target @ target):
             break
-        chosen.append(int(gains.argmax()))
-        direction = columns[:, chosen[-1]] - (basis @ columns[:, chosen[-1]]) @ basis
-        direction /= np.linalg.norm(direction)
-        along = direction @ columns
-        basis = np.vstack([basis, direction])
-        unexplained -= along**2
-        products -= (direction @ target) * along
+        chosen.append(best := int(gains.argmax()))
+        row = (columns[:, best] @ columns - factor[:, best] @ factor) / np.sqrt(unexplained[best])
+        factor = np.vstack([factor, row])
+        products = products - row * products[best] / np.sqrt(unexplained[best])
+        unexplained = unexplained - row**2
+        unexplained[best] = np.inf
     return chosen

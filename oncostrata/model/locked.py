@@ -228,12 +228,12 @@ class LockedModel:
         patients = patients[patients["sample"].isin(batch.matrix.columns)]
         matrix, measured, lacking = further.beside(batch)
         matrix, measured = self.in_training_ids(matrix, measured)
-        matrix = self.measured_rows(matrix, measured, data)
+        matrix = unaligned = self.measured_rows(matrix, measured, data)
         if pipeline.cohort_means is not None:
             offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
             matrix = scoring.aligned(matrix, offsets)
         matrix = self.at_training_means(matrix, lacking)
-        ranges, marker_ranges = self.training.reference.get(COVARIATE_RANGES), reference.get(MARKER_RANGES)
+        ranges, marker_ranges = map(self.training.reference.get, (COVARIATE_RANGES, MARKER_RANGES))
         off_scale = numbers_off_scale(patients, ranges)
         off_scale += self.off_scale(matrix, measured, marker_ranges)
         Problems(off_scale.problems).raise_if_any()
@@ -243,9 +243,10 @@ class LockedModel:
             matrix, comparable, measured=measured, max_imputed=data.max_imputed, min_coverage=data.min_coverage
         )
         flags = quality_flags(batch, pipeline)
-        if marker_ranges is not None:
-            present = marker_ranges[marker_ranges["marker"].isin(matrix.index)]
-            flags = cautions.outlying_covariates(matrix.T.reset_index(names="sample"), present)
+        if (own_ranges := reference.get(MARKER_RANGES)) is not None:
+            values = unaligned if marker_ranges is None else matrix  # The ranges are a validator's, or training's.
+            present = own_ranges[own_ranges["marker"].isin(matrix.index)]
+            flags = cautions.outlying_covariates(values.T.reset_index(names="sample"), present)
         without_layer = lacking.assign(reason="lacks the layer " + lacking["layer"])
         doubts = [flags, without_layer, cautions.worth_a_remark(scores.imputed)]
         doubts.append(cautions.missing_covariates(patients, self.training.spec.model_covariates))

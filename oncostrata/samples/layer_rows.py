@@ -8,6 +8,9 @@ import pandas as pd
 from oncostrata._support.errors import listed, refuse
 from oncostrata.study.settings.layers import FIRST_LAYER, feature_prefix
 
+LAYERS_MEASURED = "set of layers"
+"""The grouping of samples by the layers that they lack."""
+
 
 def layer_of_rows(rows: pd.Index, layers: Collection[str]) -> np.ndarray:
     names = np.full(len(rows), FIRST_LAYER, dtype=object)

@@ -9,7 +9,7 @@ import pandas as pd
 from oncostrata._support.errors import Problem, listed
 from oncostrata.clinical.groupings import names_a_batch, names_a_patient, patient_ids
 from oncostrata.methods.quality import find_duplicates
-from oncostrata.samples.layer_rows import first_layer
+from oncostrata.samples.layer_rows import LAYERS_MEASURED, first_layer
 from oncostrata.samples.same_patients import same_patients
 from oncostrata.samples.sheet_patients import shared_sheet_patients, sheet_of
 from oncostrata.study.folder import Cohort
@@ -49,7 +49,7 @@ class Roster:
     def known_groupings(self, processing: pd.DataFrame | None = None) -> pd.DataFrame:
         """``processing`` has groupings by sample that the measurements show, such as the day of the scan."""
         known = pd.concat([self.barcodes, processing], axis=1)
-        return known if self.cohort.spec.detects_batches else known.filter(["patient"])
+        return known if self.cohort.spec.detects_batches else known.filter(["patient", LAYERS_MEASURED])
 
     @property
     def ids(self) -> pd.Series | None:

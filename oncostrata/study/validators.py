@@ -34,6 +34,9 @@ def _data_conflicts(spec: CohortFile, name: str, training: CohortFile) -> Iterat
     if training.pools and spec.data.align != "scale" and "align" in spec.data.model_fields_set:
         cause = f"The members of the pool {name!r} were standardised, so its validators must be too"
         yield Conflict("data.align", cause, "Write `align: scale`, or leave the key out")
+    for section, data in {"data": spec.data, **{f"layers.{key}": each for key, each in spec.layers.items()}}.items():
+        if data.assay.yes_or_no and data.align != "none" and not training.pools:
+            yield Conflict(f"{section}.align", "Calls have no level or spread to align", "Remove `align`")
     if spec.data.kind == training.data.kind:
         yield from spec.data.assay.validator_conflicts(spec.data, training.data)
     for layer in spec.layers:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from benchmarks.simulated.structures import structured_cohort
 from oncostrata import InputError, PrognosisModel, ResponseModel, TreatmentBenefitModel
@@ -207,3 +207,21 @@ def test_the_imputation_gives_away_nobody_in_a_rare_level():
     imputed = encode(covariates, patients.assign(age=np.nan))[:, 0]
     assert imputed[59] - imputed[0] == pytest.approx(10)
     assert imputed[60] > 50
+
+
+def test_the_lassos_permutations_are_not_trusted_alone_where_benefit_follows_a_covariate():
+    """Some features follow the same curve of age as the benefit does, and permuted arms would lose that curve."""
+    quick = {"permutations": 19, "outer_folds": 3, "inner_folds": 3, "fold_draws": 1, "executor": SERIAL}
+    floored = []
+    for seed in range(8):
+        cohort = structured_cohort("curved age", seed)
+        y = cohort.patients.set_index("sample")
+        model = TreatmentBenefitModel(covariates=["age"], n_lambdas=20)
+        held_out, p = model.cross_validate(
+            cohort.matrix.T.join(y["age"]), y[["time_years", "event", "treated"]], **quick
+        )
+        floored.append(p == ndtr(-held_out.statistic))
+    assert 0 < sum(floored) < 8
+    plain = [structured_cohort("plain", seed).patients.assign(age=np.arange(200.0)) for seed in range(40)]
+    needs = ("time", "event", "treatment")
+    assert sum(modelled(each, needs, ["age"])[1].varies_with_covariates() for each in plain) <= 6

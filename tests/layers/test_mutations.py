@@ -54,6 +54,10 @@ def test_the_classes_that_count_can_be_chosen(tmp_path):
     assert calls(tmp_path, MAF, variants=["Silent"]) == {"S1": {"KRAS": 0}, "S2": {"KRAS": 0}, "S3": {"KRAS": 1}}
 
 
+def test_a_class_of_ones_own_may_be_absent_from_a_file(tmp_path):
+    assert calls(tmp_path, MAF, variants=["Silent", "frameshift"])["S3"] == {"KRAS": 1}
+
+
 @pytest.mark.parametrize(
     ("content", "keys", "message"),
     [

@@ -10,7 +10,7 @@ from oncostrata import InputError, PrognosisModel, TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.regression.alternatives.tables import holm
 from oncostrata.methods.measures import c_index
-from oncostrata.methods.panel import forward_selection
+from oncostrata.methods.panel import ASSAY_ERROR, forward_selection
 from oncostrata.simulation.trial import simulate_trial
 from tests.platform.studies import cli, copied, current, due, editing, report, table, update
 from tests.regression import cohorts
@@ -21,9 +21,12 @@ def test_forward_selection_is_that_of_refitting_every_candidate(seed):
     rng = np.random.default_rng(seed)
     columns = rng.normal(size=(25, 3)) @ rng.normal(size=(3, 12)) + 0.5 * rng.normal(size=(25, 12))
     target, chosen = columns @ rng.normal(size=12), []
+    # An error of its own in each column is a further row that only that column has.
+    noisy = np.vstack([columns, np.diag(np.sqrt(ASSAY_ERROR) * np.linalg.norm(columns, axis=0))])
+    padded = np.append(target, np.zeros(12))
     for _ in range(5):
         others = [column for column in range(12) if column not in chosen]
-        chosen.append(min(others, key=lambda each: np.linalg.lstsq(columns[:, [*chosen, each]], target)[1].item()))
+        chosen.append(min(others, key=lambda each: np.linalg.lstsq(noisy[:, [*chosen, each]], padded)[1].item()))
     assert forward_selection(columns, target, 5) == chosen
 
 
@@ -103,6 +106,14 @@ def test_a_new_patient_needs_only_the_panel_and_the_formula_gives_their_score(bu
     cli(None, "score", *files, "-o", tmp_path / "scores.csv")
     parts = X[terms.index].clip(terms["lower_limit"], terms["upper_limit"], axis=1) @ terms["coefficient"]
     assert np.diff(pd.read_csv(tmp_path / "scores.csv")["prognosis_score"]) == pytest.approx(np.diff(parts))
+
+
+def test_a_signature_that_was_there_before_the_model_is_compared_however_like_it(tmp_path):
+    published = {"name": "published", "signature": {"weights": dict.fromkeys(cohorts.MODULE, 1)}}
+    settings = {"outer_folds": 3, "compare": [published]}
+    cohorts.write(tmp_path, "trial", *cohorts.simulate(1, 200), train={"prognosis": settings})
+    update(tmp_path)
+    assert "published" in set(table(tmp_path, "validation_reports", "trial", "prognosis_comparison")["model"])
 
 
 def test_a_comparison_changes_no_model_and_takes_no_signature_that_was_learnt_here(built, tmp_path):

@@ -142,3 +142,29 @@ def test_a_mistake_is_named(study, cohort, keys, message):
         content.update(keys)
     assert message in cli(study, "check", status=1)
     assert not load_study(study).validators("pool")
+
+
+def test_forgetting_through_the_pool_asks_which_namesake(study):
+    assert "as in north/Patient57" in cli(study, "forget", "Patient57", "--cohort", "pool", "--yes", status=1)
+    assert "Patient57" in set(table(study, "clinical_table", "north")["sample"])
+
+
+@pytest.mark.parametrize("kind", ["sheet", "mutations"])
+def test_a_pool_of_markers_or_of_calls_scores_new_patients_from_a_pack(tmp_path, kind):
+    study, markers = tmp_path / "study", {gene: {"column": gene} for gene in GENES[:3]}
+    for seed, name in enumerate([*MEMBERS, "east"]):
+        (X, y), role = cohorts.simulate(seed, 80), {"validates": "pool"} if name == "east" else {}
+        data = {"kind": kind} | ({"markers": markers} if kind == "sheet" else {"file": "calls.csv"})
+        home = write_cohort(study, name, data=data, clinical=cohorts.CLINICAL, **role)
+        y.join(X).to_csv(home / "clinical.csv")
+        (X[GENES] > 8.5).astype(int).T.rename_axis("gene").to_csv(home / "calls.csv")
+    write_cohort(study, "pool", pools=MEMBERS, train={"prognosis": {}})
+    update(study, "pool", "east")
+    cli(study, "pack", "east", "-o", tmp_path / "model.zip")
+    files = (
+        [home / "calls.csv", "--clinical", home / "clinical.csv"] if kind == "mutations" else [home / "clinical.csv"]
+    )
+    cli(None, "score", tmp_path / "model.zip", *files, "-o", tmp_path / "scores.csv")
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    np.testing.assert_allclose(scores["prognosis_score"], table(study, "predictions", "east")["score"], atol=1e-9)
+    assert (scores["quality"] == "ok").mean() > 0.9

@@ -34,7 +34,9 @@ def test_lung_genes_add_to_age_sex_and_stage_at_other_sites(lung):
     cli(lung, "audit", "--reproduce")
 
 
-def test_lung_genes_alone_rank_patients_at_other_sites(lung):
+def test_ridge_on_lung_genes_alone_ranks_patients_at_other_sites(lung):
+    with editing(lung, "training") as cohort:
+        cohort["train"] = {"prognosis": {"learner": "ridge"}}
     for name in ("training", "validation"):
         with editing(lung, name) as cohort:
             del cohort["clinical"]["covariates"]

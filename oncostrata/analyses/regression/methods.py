@@ -50,8 +50,8 @@ def _learner(settings: RegressionSettings) -> str:
     if settings.learner == "blocks":
         return (
             "Continuous features were standardised and clipped at 3 standard deviations; calls and copy number were "
-            "only centred. Each layer, and the curved part of any covariates, had a Gaussian prior whose variance "
-            "maximised Laplace's approximation to the marginal likelihood."
+            "not scaled, except within a pool's members. Each layer, and the curved part of any covariates, had a "
+            "Gaussian prior whose variance maximised Laplace's approximation to the marginal likelihood."
         )
     if settings.learner == "coexpression":
         return (
@@ -72,7 +72,7 @@ def _learner(settings: RegressionSettings) -> str:
 def panel_methods(size: int) -> str:
     return (
         f"The model was then cut to the {size} or fewer features that best reproduced its feature score, by forward "
-        "selection and least squares on that score."
+        "selection and least squares on that score, allowing for an assay's error of a tenth of each variance."
     )
 
 

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from oncostrata.analyses.base import CohortData, Tables
 from oncostrata.analyses.regression.training import CrossValidation, Training
@@ -62,6 +63,9 @@ def cross_validate(training: Training) -> CrossValidation:
         test = refitted_test(
             scheme, values, outcome, observed=held_out.statistic, repeats=repeats, seed=seed, executor=executor
         )
+        # The lasso then finds whichever features follow the covariates, and its z is as wide as a fixed score's.
+        if cast(Benefit, outcome).varies_with_covariates():
+            test = replace(test, p=max(test.p, float(ndtr(-held_out.statistic))))
     return CrossValidation(
         held_out, test.p if test else None, tables.cross_validated(held_out, test, training.features)
     )
@@ -84,6 +88,8 @@ def training_test(
         f"Nested cross-validation in {cohort}: the held-out interaction z of {test['z']:.2f} against "
         f"{int(test['repeats'])} repeats with treatment labels {labels} gives a one-sided p = {p_value(test['p'])}."
     )
+    if test["p"] == ndtr(-test["z"]):
+        basis += " That is the normal distribution's, since the treatment's effect varies with the covariates."
     if failed := failed_permutations(upstream):
         basis += f" Of the repeats, {failed} could not be estimated and count against the verdict."
     if 1 / (settings.permutations + 1) > settings.alpha:

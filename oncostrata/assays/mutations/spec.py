@@ -18,8 +18,6 @@ class MutationKeys(AssayKeys):
 def _conflicts(data: Any) -> Iterator[Conflict]:
     if data.features == "genes":
         yield Conflict("features", "Mutations are by gene already", "Remove `features`")
-    if data.align != "none":
-        yield Conflict("align", "A mutation has no level or spread to align", "Remove `align`")
 
 
 SPEC = AssaySpec(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,10 @@ class Maf:
             cause = f"It is not known whether the Variant_Classification {listed(unknown.unique())} alters the protein"
             remedy = "List the classes that count under `variants`"
             raise refuse(cause, remedy, file=self.path, place=f"line {unknown.index[0]}")
-        if misspelt := [kind for kind in counted if bare(kind) not in {*known, *kinds}] if len(rows) > 1 else []:
+        # A few patients may well lack a class, so only one that is nearly another's name counts as a mistake.
+        present = {*kinds}.difference(map(bare, counted))
+        absent = [kind for kind in counted if bare(kind) not in {*known, *kinds}]
+        if misspelt := [kind for kind in absent if _resembles(bare(kind), present)]:
             raise refuse(f"No variant has the class {listed(misspelt)}", "Check `variants`", file=self.path)
         # A MAF calls the space between genes Unknown.
         kept = rows[kinds.isin(map(bare, counted or ALTER_THE_PROTEIN)) & (rows["gene"].str.casefold() != "unknown")]
@@ -60,6 +64,11 @@ class Maf:
         values, columns = np.zeros((len(genes), len(samples))), pd.Index(samples, dtype=object)
         values[genes.get_indexer(kept["gene"]), columns.get_indexer(kept["sample"])] = 1
         return pd.DataFrame(values, genes, columns), notes
+
+
+def _resembles(name: str, others: Collection[str]) -> bool:
+    """With or without the word that most of the standard's classes end in."""
+    return bool(get_close_matches(name, [*others, *(each.removesuffix("mutation") for each in others)], cutoff=0.85))
 
 
 def is_maf(path: Path) -> bool:

@@ -130,8 +130,12 @@ class Outcome(ABC):
             return 0.0
         nothing = np.zeros(len(self))
         curved, straight = (self.columns(nothing, design.clinical) for design in (self.design, self.design.straight()))
-        deviance = self._deviance(self.regress(curved), self.regress(straight))
-        freedom = curved.shape[1] - straight.shape[1]
+        return self._evident_share(curved, straight)
+
+    def _evident_share(self, wider: np.ndarray, narrower: np.ndarray) -> float:
+        """1 - df / chi² for the further columns of the wider model if they evidently matter, and otherwise 0."""
+        deviance = self._deviance(self.regress(wider), self.regress(narrower))
+        freedom = wider.shape[1] - narrower.shape[1]
         return 1 - freedom / deviance if chdtrc(freedom, max(deviance, 0)) < _EVIDENT else 0.0
 
     def _weights(self) -> np.ndarray:

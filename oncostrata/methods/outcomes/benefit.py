@@ -104,6 +104,11 @@ class Benefit(Outcome):
         chances = rng.random(self.design.patient_count)[self.design.patient_numbers]
         return replace(self, treated=chances < self.propensity)
 
+    def varies_with_covariates(self) -> bool:
+        """Whether the treatment's effect evidently does, which `redrawn` arms would not repeat."""
+        columns, terms = self.columns(np.zeros(len(self)), self.clinical)[:, 2:], self.clinical.shape[1]
+        return terms > 0 and self._evident_share(columns, columns[:, :-terms]) > 0
+
     def _weights(self) -> np.ndarray:
         return self.arm_weights if self.observational else np.ones(len(self))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.digests import file_digest
-from oncostrata._support.errors import InputError, Problems, refuse, suggest
+from oncostrata._support.errors import InputError, Problems, listed, refuse, suggest
 from oncostrata.assets.engine.declaration import SHEET
 from oncostrata.assets.shared.admission import allowed_ids, source_ids
 from oncostrata.formats.tables.containers import ParquetTable, container_of, excel_rows, worksheet_names
@@ -63,6 +63,7 @@ class Traces:
 def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Traces | None:
     """None if neither a cohort nor the store knows the name."""
     chain = Chain.read(store)
+    named = set(map(home_of, only_in))
     name, only_in = _in_members(study, chain, name, only_in)
     # If a record is unreadable, the files that it lists cannot be searched for the patient.
     Problems(problem for error in chain.unreadable.values() for problem in error.problems).raise_if_any()
@@ -113,6 +114,9 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
             found[cohort] = own
     if not found:
         return None
+    if len(namesakes := [cohort for cohort in only_in if cohort in found and cohort not in named]) > 1:
+        cause = f"The pool's members {listed(namesakes)} each have a {name!r}, who may be different people"
+        raise refuse(cause, f"Name the one, as in {namesakes[0]}/{name}")
     patient = Patient(frozenset([name]))
     for own in found.values():
         patient |= own

@@ -39,6 +39,9 @@ def layer_conflicts(data: DataSpec, layers: Mapping[str, DataSpec]) -> Iterator[
         if layer.assay.reads_sheet:
             remedy = "Declare the markers under clinical.covariates"
             yield Conflict(f"layers.{name}.kind", f"Kind {layer.kind} cannot be a layer", remedy)
+        for key in ("min_coverage", "max_imputed"):
+            if getattr(layer, key) != DataSpec.model_fields[key].default:
+                yield Conflict(f"layers.{name}.{key}", f"`{key}` concerns the whole model", "Put it under `data`")
         if layer.layout and "layout" in layer.assay.optional:
             remedy = "Make these files the cohort's `data`, and the others a layer"
             yield Conflict(f"layers.{name}.layout", "Only `data` can be read by a separate layout of this kind", remedy)

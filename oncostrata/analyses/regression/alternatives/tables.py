@@ -47,15 +47,18 @@ class Alternatives:
 
     def in_a_validator(self, model: LinearModel) -> Tables:
         """Nothing is refitted: a layer is left out by dropping its part of the locked score."""
+        if not self.data.layers:
+            return {}
         names, terms = pd.Index(model.features.names), model.features
         layers = layer_of(names, self.data.layers)
-        if len(set(layers)) < 2:
-            return {}
         values = feature_values(self.data.matrix, list(names)).T
         parts = {
             layer: replace(terms, coefficients=terms.coefficients * (layers == layer)).total(values)
             for layer in sorted(set(layers))
         }
+        parts = {layer: part for layer, part in parts.items() if np.ptp(part) > 0}  # Nobody here has the others.
+        if len(parts) < 2:
+            return {}
         tests = []
         for layer, part in parts.items():
             others = np.column_stack([each for name, each in parts.items() if name != layer])

@@ -77,7 +77,8 @@ def _permutation_test(settings: TreatmentBenefitSettings, observational: bool) -
     labels = "redrawn from the fitted propensity" if observational else "permuted"
     return (
         f"{scores}. The p-value came from repeating all of this up to {settings.permutations} times with treatment "
-        f"labels {labels}, stopping once {STOP_AFTER} repeats had reached the observed z (Besag and Clifford 1991)."
+        f"labels {labels}, stopping once {STOP_AFTER} repeats had reached the observed z (Besag and Clifford 1991). "
+        "If the treatment's effect evidently varied with the covariates, p was at least the normal distribution's."
     )
 
 
