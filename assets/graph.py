@@ -43,6 +43,10 @@ def _for_real_cohorts(asset: str) -> Revision:
     return Revision(asset, "design", change)
 
 
+def _for_a_paper(asset: str) -> Revision:
+    return Revision(asset, "standard tables", "a report now has the tables and intervals that a paper needs")
+
+
 def _declare(name: str, description: str, **fields: Any) -> Asset:
     defaults: dict[str, Any] = {
         "compute": deferred(f"oncostrata.assets.{name}:{name}"),
@@ -232,7 +236,7 @@ _GRAPH = (
         optional=validators,
         settings=fingerprints.pooling_settings,
         exempt=exemptions.has_validators,
-        revisions=(_for_real_cohorts("meta_analysis"),),
+        revisions=(_for_real_cohorts("meta_analysis"), _for_a_paper("meta_analysis")),
         checks={"independent_validators": "No two validators share a sample. If they do, only the larger counts."},
     ),
     _declare(
@@ -246,7 +250,9 @@ _GRAPH = (
             "predictions": own,
             "meta_analysis": own,
         },
-        reads_if_filled=(("meta_analysis", "effects"), ("meta_analysis", "evidence"), ("meta_analysis", "awaited")),
+        reads_if_filled=tuple(
+            ("meta_analysis", table) for table in ("effects", "evidence", "awaited", "characteristics")
+        ),
         settings=fingerprints.report_settings,
         exempt=exemptions.is_no_layer,
         checks={"no_batch_confounding": "The outcome does not lie mostly between batches, where it is no evidence."},
@@ -258,6 +264,7 @@ _GRAPH = (
                 "a verdict now leaves out copies of a sample, and is never positive for a model without features",
             ),
             _for_real_cohorts("validation_reports"),
+            _for_a_paper("validation_reports"),
         ),
     ),
 )

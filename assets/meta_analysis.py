@@ -9,11 +9,13 @@ from oncostrata._support.errors import listed
 from oncostrata.assets.engine.declaration import EXTERNAL, Result, not_tested, outcome, validators
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.predictions import newest_model
+from oncostrata.assets.shared.analysis_inputs import covariates, patients_with_arrays
 from oncostrata.assets.shared.judging import judge
 from oncostrata.assets.shared.rosters import roster_of
 from oncostrata.assets.shared.verdict_log import record_verdicts, standing_of
 from oncostrata.evaluation.pooling import effects_table, evidence_table
 from oncostrata.reports.external import evidence_plot
+from oncostrata.reports.patients import characteristics
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.samples.overlap import overlap
 
@@ -44,6 +46,14 @@ def meta_analysis(step: Step) -> Result:
         checks={"independent_validators": _independence(shared, len(views))},
         model_version=model.record.version,
     )
+    if views:
+        columns = (
+            characteristics(
+                name, patients_with_arrays(view, view.input("normalized_matrix").matrix()), covariates(view)
+            )
+            for name, view in views.items()
+        )
+        result.tables["characteristics"] = pd.concat(columns, ignore_index=True)
     for analysis, evidence in external.items():
         result.metadata[f"{analysis}{EXTERNAL}"] = evidence.sentence
         result.plot = result.plot or evidence_plot(effects[effects["analysis"] == analysis], evidence)

@@ -12,10 +12,12 @@ from oncostrata.assets.engine.declaration import READING, REPORT, Result, not_te
 from oncostrata.assets.engine.step import Step
 from oncostrata.assets.predictions import newest_model
 from oncostrata.assets.shared import analysis_inputs as inputs
+from oncostrata.assets.shared.gene_set_report import each_gene_set
 from oncostrata.assets.shared.judging import Judgement, judge
 from oncostrata.assets.shared.marker_report import each_marker
 from oncostrata.assets.shared.report_content import gene_symbols, report_content
-from oncostrata.assets.shared.verdict_log import record_verdicts
+from oncostrata.assets.shared.verdict_log import record_verdicts, standing_of
+from oncostrata.evaluation.calibration import FAILED, absolute_risks
 from oncostrata.reports.cohort import cohort_report
 from oncostrata.reports.content import AnalysisPart
 from oncostrata.reports.design import adjustments, design_methods
@@ -64,16 +66,21 @@ def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result
         sections = reporter(name).sections(
             locked, settings, tables, data.patients, symbols, training=not step.validates
         )
+        held_out = sections.held_out + each_gene_set(step, name, data, verdict, result)
+        methods = " ".join([sections.methods, *_design_methods(name, data, settings)])
         declared = step.cohort.spec.clinical.batch_columns if step.cohort.spec.clinical else []
         parts.append(
             AnalysisPart(
                 name,
                 verdict,
-                replace(sections, methods=" ".join([sections.methods, *_design_methods(name, data)])),
+                replace(sections, held_out=held_out, methods=methods),
                 len(data.patients),
                 chosen.not_in_verdict,
                 markers=each_marker(step, name, data, result),
                 adjustments=adjustments(data.grouping, chosen.groupings, declared, len(chosen.incomplete)),
+                metrics={row[0]: row[1:] for row in evaluation.metrics.itertuples(index=False, name=None)},
+                filled=[table for table, frame in evaluation.tables.items() if len(frame)],
+                risks_failed=_risks_failed(step, model, name, evaluation.calibration),
             )
         )
         verdicts.append({"analysis": name, **verdict.row()})
@@ -89,13 +96,23 @@ def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result
     return parts
 
 
+def _risks_failed(step: Step, model: Model, name: str, finding: str) -> str:
+    """In this validator or, for a training cohort, in any of its own."""
+    said = (
+        absolute_risks({"this cohort": finding})
+        if step.validates
+        else standing_of(step, model).absolute_risks.get(name)
+    )
+    return said if said and said.startswith(FAILED) else ""
+
+
 def _by_analysis(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     joined = pd.concat(tables, names=["analysis"]).reset_index("analysis").reset_index(drop=True)
     return joined.astype({"analysis": "string"})
 
 
-def _design_methods(name: str, data: CohortData) -> list[str]:
-    needs = plugins.ANALYSES[name].needs
+def _design_methods(name: str, data: CohortData, settings: object) -> list[str]:
+    needs = plugins.ANALYSES[name].needs_of(settings)
     covariates = modelled(data.patients, needs, data.covariates)[0] if has_outcome(needs) else ()
     return list(design_methods(data.grouping, covariates))
 

@@ -12,7 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.refitting import refitted_probability
-from benchmarks.simulated.parts import beside_noise, null_pool
+from benchmarks.simulated.parts import beside_noise, in_centres, null_pool
 from benchmarks.simulated.structures import Structure, StructuredCohort, structured_cohort
 from benchmarks.studies import ALPHA, DATA
 from oncostrata._support.parallel import SERIAL
@@ -20,11 +20,11 @@ from oncostrata.analyses.analysis_set import Candidates, analysis_set
 from oncostrata.analyses.base import CohortData, Locked, analysis
 from oncostrata.analyses.layers import Layer
 from oncostrata.analyses.regression.alternatives.scores import alternative_scores
-from oncostrata.analyses.regression.alternatives.tables import holm
 from oncostrata.analyses.regression.training import Training
 from oncostrata.analyses.two_stage.held_out import training_of
 from oncostrata.analyses.two_stage.resampling import accuracy_test
 from oncostrata.evaluation.evidence import ExternalEvidence, Validation
+from oncostrata.evaluation.multiplicity import holm
 from oncostrata.evaluation.score_test import score_test
 from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.coexpression import build_dictionary, feature_contributions
@@ -176,7 +176,7 @@ def main() -> None:
                 print(f"{title}; {line}", flush=True)
             for centres in (1, 4, 20) if options.part == "power" else ():
                 effect = 0.5 if title.startswith("benefit") else 0.25
-                draw = partial(structured_cohort, "centres", effect=effect, centres=centres)
+                draw = partial(in_centres, effect=effect, centres=centres)
                 hits = sum(Analysis(title).training_p(draw(seed), seed) <= ALPHA for seed in range(trials))
                 print(f"{title}; an effect of {effect} within {centres} centres: {hits} of {trials}", flush=True)
 

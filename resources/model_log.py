@@ -24,6 +24,8 @@ class AnalysisVerdict(BaseModel):
     patients: int = 0
     remarks: list[str] = Field(default_factory=list)
     """What a reader of a validator's effect should know. Each ends a sentence that begins with the cohort's name."""
+    calibration: str = ""
+    """Whether a validator found the absolute risks to hold. See `oncostrata.evaluation.calibration`."""
 
     @property
     def tested(self) -> bool:

@@ -43,6 +43,9 @@ class ModelRecord(Record):
     analyses: dict[str, dict[str, Any]]
     inputs: list[InputVersion]
     files: dict[str, FileEntry] = Field(default_factory=dict)
+    parent: str = ""
+    """The version whose scores this one has, if it was made by recalibration; the next names the validator."""
+    recalibrated_in: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,8 @@ class Registry:
         fitted = self.store.current("fitted_models", self.cohort)
         if fitted and fitted.manifest.model_version:
             return fitted.manifest.model_version
-        if models := self.models():  # of a cohort that was retired, or trains no more
+        # Of a cohort that was retired, or trains no more.
+        if models := [model for model in self.models() if not model.record.parent]:
             return models[-1].record.version
         raise refuse(f"Cohort {self.cohort!r} has no trained model", "Give it `train:` and run it")
 
@@ -141,8 +145,12 @@ class Registry:
             entry.write(self.folder / "_log" / f"{number:06d}.json")
 
     def verdicts(self, version: str) -> dict[str, LogEntry]:
-        """The latest verdict on a model from each cohort, its own included."""
-        return {entry.cohort: entry for entry in self.log() if entry.kind == "verdict" and entry.version == version}
+        """The latest verdict on a model from each cohort, its own included. A recalibrated one has its parent's."""
+        found = {entry.cohort: entry for entry in self.log() if entry.kind == "verdict" and entry.version == version}
+        with suppress(InputError):
+            if not found and (parent := self.model(version).record.parent):
+                return self.verdicts(parent)
+        return found
 
     def uses(self) -> dict[str, dict[str, int]]:
         """For each of its validation cohorts and each analysis, how often those samples have judged any model."""
@@ -179,20 +187,25 @@ class Registry:
 
         Simulated patients say nothing of a model of real ones. The log says whether this one is ``simulated``.
         """
-        from oncostrata.analyses.scoring import uses_features
+        from oncostrata.analyses.scoring import gives_risks, uses_features
+        from oncostrata.evaluation.calibration import absolute_risks
         from oncostrata.resources.standing import Standing, external_evidence
 
         own, parameters = self.verdicts(version).get(self.cohort), cache(self._parameters)
         if simulated is None:
             simulated = own is None or own.simulated is not False
         entries = [entry for entry in self.validations() if simulated or not entry.simulated]
-        analyses, external = self.model(version).record.analyses, {}
+        record, external, risks = self.model(version).record, {}, {}
+        analyses = self.model(record.parent).record.analyses if record.parent else record.analyses
         empty = [name for name, model in analyses.items() if not uses_features(name, model)]
         for name, model in analyses.items():
             its = [each for each in entries if name in each.verdicts and parameters(each.version).get(name) == model]
             if evidence := external_evidence(name, its, has_features=name not in empty):
                 external[name] = evidence
-        return Standing({name: own.verdicts.get(name) if own else None for name in analyses}, external, empty)
+            if gives_risks(name):
+                findings = {each.cohort: each.verdicts[name].calibration for each in its}
+                risks[name] = absolute_risks(findings, record.recalibrated_in)
+        return Standing({name: own.verdicts.get(name) if own else None for name in analyses}, external, empty, risks)
 
     def objection(self, version: str) -> str | None:
         """What stands against using this model, if anything."""

@@ -1,7 +1,7 @@
 """How far a model is validated: the one decision that reports, commands, the web UI and model cards all print."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 
 from oncostrata.evaluation.evidence import NOT_VALIDATED, ExternalEvidence, Validation
@@ -19,6 +19,8 @@ class Standing:
     external: Mapping[str, ExternalEvidence]
     """For each that any validator has judged. It outranks the training verdict, in both directions."""
     without_features: Sequence[str]
+    absolute_risks: Mapping[str, str] = field(default_factory=dict)
+    """For each analysis that gives any, the end of a sentence that begins "The absolute risks"."""
 
     def decision(self, analysis: str) -> str:
         if analysis in self.external:

@@ -32,10 +32,6 @@ results <- do.call(rbind, lapply(c("exact", "tied"), function(times) {
   weighted <- coxph(main, d, weights = weight, robust = TRUE, control = tight)
   curve <- survfit(Surv(time, event) ~ 1, d)
   weighted_curve <- survfit(Surv(time, event) ~ 1, d, weights = weight)
-  # Grambsch and Therneau's test from the scaled residuals, which cox.zph returns beside its own score test.
-  zph <- cox.zph(plain, transform = "km")
-  centred <- zph$x - mean(zph$x)
-  chi_square <- drop(centred %*% zph$y)^2 / (plain$nevent * diag(plain$var) * sum(centred^2))
   values <- list(
     hazard_ratio = arms$conf.int[1, c(1, 3, 4)],
     wald_p = arms$coefficients[1, 5],
@@ -49,7 +45,7 @@ results <- do.call(rbind, lapply(c("exact", "tied"), function(times) {
     at_risk = summary(curve, times = c(0, 2, 4, 6))$n.risk,
     restricted_mean = summary(weighted_curve, rmean = 5)$table[["rmean"]],
     follow_up = summary(survfit(Surv(time, 1 - event) ~ 1, d))$table[["median"]],
-    hazards_p = pchisq(chi_square, 1, lower.tail = FALSE)
+    hazards_p = head(cox.zph(plain, terms = FALSE)$table[, "p"], -1)
   )
   data.frame(times, name = rep(names(values), lengths(values)), value = unlist(values))
 }))

@@ -16,7 +16,7 @@ from oncostrata.methods.signature_spec import compared_signatures, signature_of
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
 from oncostrata.study.gdc_files import follow_up_name
-from oncostrata.study.settings.clinical import READS_SHEET, ClinicalSpec, EventSpec
+from oncostrata.study.settings.clinical import READS_SHEET, ClinicalSpec, EventSpec, LabelSpec
 from oncostrata.study.settings.data import NAMES_GENES, NOT_IN_MODELS, DataSpec
 
 REVISIONS = "revisions"
@@ -24,7 +24,13 @@ REVISIONS = "revisions"
 FILE_LIST, LAYERS = "list of files", "layers"
 _NOT_IN_THE_FIT = {"permutations", "compare"}
 
-_ONLY_REPORTED: dict[str, Any] = {"clinical": {"event": keys_affecting(EventSpec, "validation_reports")}}
+_ONLY_REPORTED: dict[str, Any] = {
+    "clinical": {
+        "event": keys_affecting(EventSpec, "validation_reports"),
+        "label": keys_affecting(LabelSpec, "validation_reports"),
+        **dict.fromkeys(keys_affecting(ClinicalSpec, "validation_reports"), True),
+    }
+}
 
 
 def _data_settings(cohort: Cohort, asset: str, *, also: Iterable[str] = ()) -> dict[str, Any]:
@@ -175,12 +181,18 @@ def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
 
 
 def report_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    shown: dict[str, Any] = dict.fromkeys(("description", "simulated", "clinical"), True)
+    shown: dict[str, Any] = dict.fromkeys(("description", "simulated", "clinical", "gene_sets"), True)
     shown["data"] = keys_affecting(DataSpec, "validation_reports")
     trainer = study.cohort(cohort.training).spec
     return (
         analysis_settings(permutations=True)(study, cohort)
         | cohort.spec.model_dump(mode="json", include=shown)
+        | ({"gene_names": cohort.spec.data.gene_names} if cohort.spec.gene_sets else {})
+        | (
+            {"subgroups": trainer.clinical.subgroups}
+            if trainer.clinical and trainer.clinical.subgroups is not None
+            else {}
+        )
         | {"training": {"annotation": trainer.data.annotation, "simulated": trainer.simulated}}
     )
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from oncostrata._support import progress
 from oncostrata._support.errors import in_file
 from oncostrata.analyses.analysis_set import AnalysisSet, analysis_set
-from oncostrata.analyses.base import CohortData, Tables, reporter
+from oncostrata.analyses.base import CohortData, Tables, analysis, reporter
 from oncostrata.analyses.candidates import candidates_of
 from oncostrata.assets.engine.fingerprints import REVISIONS, changed_settings
 from oncostrata.assets.engine.step import Input, Step
@@ -19,7 +19,7 @@ from oncostrata.assets.shared.preflight import with_every_problem
 from oncostrata.assets.shared.rosters import outliers, roster_from, with_layers_groupings
 from oncostrata.checks.forecasts import training_forecast
 from oncostrata.study import plugins
-from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
+from oncostrata.study.settings.clinical import ARM, UNNAMED_ENDPOINT
 
 
 def covariates(step: Step) -> tuple[str, ...]:
@@ -39,6 +39,13 @@ def cohort_data(
     spec, normalized = step.cohort.spec, step.input("normalized_matrix")
     matrix = normalized.matrix() if matrix is None else matrix
     roster = roster_from(step.cohort, step.input("clinical_table"), step.input("sample_list"), matrix)
+    set_aside = getattr(analysis(name), "set_aside", None)
+    if set_aside and ARM in roster.patients and ("filtered_features", step.cohort.training) in step.upstream:
+        left_out = {
+            **(left_out or {}),
+            **set_aside(roster.patients, tables_of(name, [step.trained("filtered_features")])),
+        }
+    subgroups = (each.spec.clinical.subgroups for each in (step.cohort, step.training) if each.spec.clinical)
     candidates = candidates_of(
         replace(roster, patients=patients_with_arrays(step, matrix)),
         step.training,
@@ -59,6 +66,8 @@ def cohort_data(
         seed=step.study.settings.seed,
         executor=step.executor,
         endpoint=spec.clinical.endpoint if spec.clinical else UNNAMED_ENDPOINT,
+        label_name=spec.clinical.label.name if spec.clinical and spec.clinical.label else "",
+        subgroups=next((each for each in subgroups if each is not None), None),
         layers=layers_of(step, matrix),
         pooled_variances=step.input("raw_intensities").table("variances").set_index("feature")["variance"]
         if spec.pools

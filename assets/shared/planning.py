@@ -26,7 +26,8 @@ PLAN_READS = ("clinical_table", "sample_list", "raw_intensities", "normalized_ma
 
 def with_detectable_effect(step: Step, name: str, data: CohortData, verdict: Verdict) -> Verdict:
     """An inconclusive verdict says what the cohort would have found."""
-    if (totals := _totals(name, data)) is None:
+    settings = step.training.spec.train.analyses[name]
+    if (totals := _totals(name, data, settings)) is None:
         return verdict
     verdict = replace(verdict, ratio=totals.ratio)
     if verdict.reading != "inconclusive":
@@ -34,7 +35,7 @@ def with_detectable_effect(step: Step, name: str, data: CohortData, verdict: Ver
     if verdict.score_is_fixed:
         error = verdict.effect.standard_error if verdict.effect else totals.standard_error(totals.patients)
         return replace(verdict, detectable_effect=wald_detectable(error, verdict.alpha))
-    features = _features(name, data, step.training.spec.train.analyses[name])
+    features = _features(name, data, settings)
     return replace(
         verdict, detectable_effect=discovery_detectable(features, totals, alpha=verdict.alpha, seed=data.seed)
     )
@@ -60,7 +61,7 @@ def plan_cohort(
         step.executor = SERIAL
         data = cohort_data(step, name)[0].with_every_covariate()
     settings = step.training.spec.train.analyses[name]
-    if (totals := _totals(name, data)) is None:
+    if (totals := _totals(name, data, settings)) is None:
         raise refuse(f"The analysis {name!r} has neither events nor a label", "Choose another with --analysis")
     return plan_study(
         _features(name, data, settings),
@@ -73,9 +74,9 @@ def plan_cohort(
     )
 
 
-def _totals(name: str, data: CohortData) -> Totals | None:
+def _totals(name: str, data: CohortData, settings: object) -> Totals | None:
     terms = clinical_terms(learn_covariates(data.patients, data.covariates))
-    return Totals.of(data.patients, plugins.ANALYSES[name].needs, len(terms))
+    return Totals.of(data.patients, plugins.ANALYSES[name].needs_of(settings), len(terms))
 
 
 def _features(name: str, data: CohortData, settings: object) -> np.ndarray:

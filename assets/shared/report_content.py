@@ -73,6 +73,7 @@ def report_content(
         members=step.input("raw_intensities").table("members") if spec.pools else None,
         analyses=parts,
         external=Validators(standing.external, awaited) if standing and (standing.external or awaited) else None,
+        validators=pooled.table("characteristics") if pooled and pooled.has("characteristics") else None,
         validation=standing.validation if standing else "",
         patients=patients,
         covariates=covariates(step),

@@ -16,7 +16,7 @@ from oncostrata.resources.model_log import AnalysisVerdict, LogEntry
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.standing import Standing
 from oncostrata.study import plugins
-from oncostrata.study.settings.clinical import CODED_AS
+from oncostrata.study.settings.clinical import CODED_AS, FURTHER_COLUMNS
 
 _DIGITS = 12
 _DISTINCTIVE_VALUES = 30
@@ -71,11 +71,12 @@ def _logged(step: Step, name: str, judged: Judgement) -> AnalysisVerdict:
         ratio=verdict.ratio,
         patients=judged.data.grouping.patient_count,
         remarks=list(_remarks(step, name, judged)) if step.validates else [],
+        calibration=judged.evaluation.calibration,
     )
 
 
 def _remarks(step: Step, name: str, judged: Judgement) -> Iterator[str]:
-    if "event" in plugins.ANALYSES[name].needs:
+    if "event" in plugins.ANALYSES[name].needs_of(step.training.spec.train.analyses[name]):
         ours, theirs = (endpoint_of(cohort.spec.clinical) for cohort in (step.cohort, step.training))
         if ours and theirs and ours != theirs:
             yield f"has another endpoint: {ours}, where training had {theirs}"
@@ -104,7 +105,9 @@ def _use(step: Step, model: Model, name: str, patients: pd.DataFrame, digests: M
     """The same parameters judged on the same patients' data are one use, whatever else has changed."""
     spec = plugins.ANALYSES[name]
     covariates = step.training.spec.model_covariates if spec.uses_covariates else ()
-    rows = patients[[*(CODED_AS[key] for key in spec.needs), *covariates]].astype(str).to_numpy().tolist()
+    needs = spec.needs_of(step.training.spec.train.analyses[name])
+    further = [column for key, column in FURTHER_COLUMNS.items() if key in needs and column in patients]
+    rows = patients[[*(CODED_AS[key] for key in needs), *further, *covariates]].astype(str).to_numpy().tolist()
     by_sample = sorted([digests[sample], *row] for sample, row in zip(patients["sample"], rows, strict=True))
     design = step.cohort.spec.design if spec.needs_design else None
     layers = [(layer, data.align) for layer, data in step.cohort.spec.layers.items()]

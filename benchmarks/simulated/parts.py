@@ -1,4 +1,4 @@
-"""Simulated cohorts with layers, and simulated members of a pool."""
+"""Simulated cohorts with layers or centres, and simulated members of a pool."""
 
 from dataclasses import replace
 
@@ -25,3 +25,12 @@ def beside_noise(seed: int) -> StructuredCohort:
     calls = (rng.random((len(shares), len(cohort.patients))) < shares[:, None]).astype(float)
     layer = pd.DataFrame(calls, [f"mutations:gene{number}" for number in range(len(shares))], cohort.matrix.columns)
     return replace(cohort, matrix=pd.concat([cohort.matrix, layer]))
+
+
+def in_centres(seed: int, *, effect: float, centres: int) -> StructuredCohort:
+    """The same patients and events for any number of centres, which differ in their features' levels and their pace."""
+    cohort, rng = structured_cohort("plain", seed, effect=effect), np.random.default_rng([seed, 44])
+    centre = rng.permutation(len(cohort.patients)) % centres
+    matrix = cohort.matrix + 0.7 * rng.standard_normal((len(cohort.matrix), centres))[:, centre]
+    times = cohort.patients["time_years"] * np.exp(np.linspace(0, 1.6, centres))[centre]
+    return replace(cohort, matrix=matrix, patients=cohort.patients.assign(time_years=times, batch=centre.astype(str)))

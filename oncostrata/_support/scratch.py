@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from oncostrata._support.errors import refuse
+
 
 def is_read_only(error: OSError) -> bool:
     """Whether a write failed because the storage, or this user's access to it, allows none."""
@@ -33,3 +35,9 @@ def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
         if is_shared:
             shutil.copymode(parent, folder)
         yield Path(folder)
+
+
+def require_empty_folder(folder: Path, option: str) -> None:
+    """Another run's files have the same names, and any left over would pass for this one's."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise refuse("This is not an empty folder", f"Name a new folder with {option}", file=folder)

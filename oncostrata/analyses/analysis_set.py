@@ -76,16 +76,17 @@ class AnalysisSet:
 def analysis_set(name: str, settings: Any, candidates: Candidates) -> AnalysisSet:
     """Refuses a cohort that the analysis cannot use."""
     spec = plugins.ANALYSES[name]
+    needs = spec.needs_of(settings)
     covariates = list(candidates.covariates) if spec.uses_covariates else []
     patients, left_out = _chosen(name, settings, candidates, covariates)
     incomplete = complete_cases(patients, {name: name for name in covariates})[1]
     _require_declared_patients(patients, candidates.undeclared, candidates.whose)
-    if not has_outcome(spec.needs):
+    if not has_outcome(needs):
         return AnalysisSet(
             patients, left_out, incomplete, pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS), Problems()
         )
 
-    outcome_of = partial(_outcome, needs=spec.needs, names=covariates, observational=candidates.observational)
+    outcome_of = partial(_outcome, needs=needs, names=covariates, observational=candidates.observational)
     batching = Batching(outcome_of, covariates, candidates.matrix, candidates.seed)
     patients, groupings = batching.settled(patients, candidates.known.drop(columns="patient", errors="ignore"))
     batch_like = candidates.undeclared[list(filter(names_a_batch, candidates.undeclared.columns))]
@@ -93,7 +94,7 @@ def analysis_set(name: str, settings: Any, candidates: Candidates) -> AnalysisSe
     untestable = ""
     if "batch" in patients:
         complete = patients.dropna(subset=covariates)
-        within, across = (_outcome(table, spec.needs) for table in (complete, complete.drop(columns="batch")))
+        within, across = (_outcome(table, needs) for table in (complete, complete.drop(columns="batch")))
         untestable = COINCIDES if across.comparable and not within.comparable else ""
     return AnalysisSet(patients, left_out, incomplete, groupings, unexplained, untestable)
 
@@ -114,7 +115,7 @@ def _chosen(
     reasons, usable = dict(zip(unusable["sample"], unusable["reason"], strict=True)), len(patients)
     if "patient" not in patients and len(candidates.known.get("patient", ())):
         patients = patients.assign(patient=patients["sample"].map(candidates.known["patient"]))
-    outcomes = [CODED_AS[key] for key in plugins.ANALYSES[name].needs if key in CODED_AS]
+    outcomes = [CODED_AS[key] for key in plugins.ANALYSES[name].needs_of(settings) if key in CODED_AS]
     rules: tuple[Callable[[pd.DataFrame], repeats.Reasons], ...] = (
         lambda table: {
             sample: candidates.left_out[sample] for sample in table["sample"] if sample in candidates.left_out

@@ -48,6 +48,10 @@ class CohortData:
     executor: Executor | None = None
     endpoint: str = UNNAMED_ENDPOINT
     """What the cohort calls its time to the event. It may reach verdicts and reports, but no fit."""
+    label_name: str = ""
+    """Likewise its positive class, if it has a name for it."""
+    subgroups: tuple[str, ...] | None = None
+    """The covariates in whose levels the effect is given; None for every categorical one."""
     signature: "GivenSignature | None" = None
     """The signature that the settings give in place of a learner, as the training cohort measures it."""
     compared: "Mapping[str, GivenSignature]" = field(default_factory=dict)
@@ -71,6 +75,11 @@ class CohortData:
         """In a pool, each sample's cohort."""
         return None if self.pooled_variances is None else self.patients["sample"].map(member_of)
 
+    @property
+    def subgroup_columns(self) -> pd.DataFrame:
+        table = self.patients[list(self.covariates)]
+        return table.select_dtypes(exclude="number") if self.subgroups is None else table.filter(self.subgroups)
+
     def within_batches(self) -> pd.DataFrame:
         """The matrix with each batch moved to the mean of all, which is what a model should learn from."""
         if (grouping := self.grouping).batches is None:
@@ -87,12 +96,12 @@ class CohortData:
 
     def with_every_covariate(self) -> "CohortData":
         """The complete cases. Only they may be tested, or the features would pass for what was imputed."""
-        complete = self.patients[list(self.covariates)].notna().all(axis=1).to_numpy()
-        if complete.all():
+        return self.only(self.patients[list(self.covariates)].notna().all(axis=1).to_numpy())
+
+    def only(self, marked: np.ndarray) -> "CohortData":
+        if marked.all():
             return self
-        return replace(
-            self, matrix=self.matrix.loc[:, complete], patients=self.patients[complete].reset_index(drop=True)
-        )
+        return replace(self, matrix=self.matrix.loc[:, marked], patients=self.patients[marked].reset_index(drop=True))
 
 
 def grouping_of(patients: pd.DataFrame) -> Design:
@@ -114,11 +123,15 @@ class Evaluation:
     tables: Tables = field(default_factory=dict)
     effect: Effect | None = None
     """What the features add per standard deviation of their score, from a plug-in that builds its own verdict."""
+    calibration: str = ""
+    """In a validator, whether the absolute risks held; see `oncostrata.evaluation.calibration`."""
 
 
 class Scoring(Protocol):
     """It may also have ``further_tables(model, predicted) -> Tables``, to store beside a cohort's predictions, and
-    ``imputes_covariates(model) -> bool``, if it can score a patient who lacks one."""
+    ``imputes_covariates(model) -> bool``, if it can score a patient who lacks one; ``parts(model, matrix, patients)``,
+    samples x what their scores are the sum of; and, if it gives absolute risks,
+    ``recalibrated(model, predicted, patients, slope=...) -> Locked``."""
 
     def features(self, model: Locked) -> list[str]:
         """The features that the model needs."""
@@ -131,6 +144,8 @@ class Scoring(Protocol):
 
 
 class Reporting(Protocol):
+    """It may also have ``patient_section(model, predicted, spec) -> Markup``, from one patient's columns."""
+
     def sections(
         self,
         model: Locked,
@@ -148,6 +163,9 @@ class Reporting(Protocol):
 
 
 class Analysis(Scoring, Protocol):
+    """It may also have ``set_aside(patients, filtered) -> reason by sample``: those whom the steps after
+    `filter_features` do without, in training and in a validator, given that step's tables."""
+
     def eligible(
         self, patients: pd.DataFrame, covariates: tuple[str, ...], settings: Any, *, training: bool
     ) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -16,7 +16,7 @@ from oncostrata._support.settings import Settings
 from oncostrata.analyses.layers import Layer
 from oncostrata.analyses.signatures.parameter import as_setting
 from oncostrata.clinical.groupings import names_a_batch, names_a_patient
-from oncostrata.study.settings.clinical import CODED_AS
+from oncostrata.study.settings.clinical import CODED_AS, COMPETING, ENTRY
 
 Checked = TypeVar("Checked", bound=Settings)
 
@@ -80,16 +80,16 @@ def new_samples(model: Any, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, numeric_features(table.loc[:, table.columns.isin(model.selected_features_)]).T
 
 
-def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str], used: Sequence[str] = ()) -> pd.DataFrame:
-    """``time_years`` and the ``flags``, such as ``event``, for the samples of X, whose index is ``rows``.
+def outcome_table(y: Any, rows: pd.Index, names: Sequence[str], used: Sequence[str] = ()) -> pd.DataFrame:
+    """The clinical table's columns of these ``names``, and any that go with a time, for the ``rows`` of X.
 
     ``used`` are the columns that X gives to the model, and that may be in y too.
     """
-    names = ["time_years", *flags]
-    spelt = f"{', '.join(['time', *flags[:-1]])} and {flags[-1]}"
+    spelt = f"{', '.join(names[:-1])} and {names[-1]}".replace("time_years", "time")
     shape = f"Give the columns {spelt}, with a row for each of the {len(rows)} samples of X"
     try:
-        table = pd.DataFrame(y).rename(columns={"time": "time_years"})
+        table = pd.DataFrame(y).rename(columns={"time": "time_years", "entry": ENTRY, "competing": COMPETING})
+        names = [*names, *(name for name in (COMPETING, ENTRY) if name in table and "time_years" in names)]
         columns = table if list(table.columns) == list(range(len(names))) else table[names]
         values = columns.astype(float).to_numpy()
     except (KeyError, TypeError, ValueError):
@@ -98,19 +98,26 @@ def survival_outcome(y: Any, rows: pd.Index, flags: Sequence[str], used: Sequenc
         raise refuse(f"y has shape {values.shape}", shape)
     problems = misordered(table.index, rows)
     if unused := [str(name) for name, column in table.items() if name not in columns and _matters(column, used)]:
-        remedy = f"Give only {spelt}. A covariate, batch or patient belongs in X, and delayed entry is not modelled"
+        remedy = f"Give only {spelt}. A covariate, batch or patient belongs in X"
         problems.append(Problem(f"y has the columns {listed(unused)}, which would not be used", remedy))
-    if not (np.isfinite(values[:, 0]) & (values[:, 0] >= 0)).all():
+    outcome, flags = pd.DataFrame(values, columns=names), [name for name in names if name not in ("time_years", ENTRY)]
+    if "time_years" in outcome and not (np.isfinite(values[:, 0]) & (values[:, 0] >= 0)).all():
         problems.append(Problem("y has missing or negative times", "Correct them, or leave those patients out"))
-    for name, column in zip(flags, values.T[1:], strict=True):
-        if not np.isin(column, (0, 1)).all():
+    for name in flags:
+        if not np.isin(outcome[name], (0, 1)).all():
             problems.append(Problem(f"{name} in y has values other than 0 and 1", "Code it as True or False"))
+    if ENTRY in outcome and not ((outcome[ENTRY] < outcome["time_years"]) | (outcome[ENTRY] == 0)).all():
+        problems.append(Problem("y has an entry that is missing, or not before its time", "Leave those patients out"))
+    if COMPETING in outcome and (outcome[COMPETING] * outcome["event"]).any():
+        problems.append(
+            Problem("y has patients with both the event and a competing one", "Keep the one that came first")
+        )
     problems.raise_if_any()
-    return pd.DataFrame(values, columns=names).astype(dict.fromkeys(flags, bool))
+    return outcome.astype(dict.fromkeys(flags, bool))
 
 
 def _matters(column: pd.Series, used: Sequence[str]) -> bool:
-    """y may be a whole clinical table. But an entry time, a weight or a centre in it must not be passed over."""
+    """y may be a whole clinical table. But a weight or a centre in it must not be passed over."""
     name = str(column.name)
     if name in (*used, "sample", *CODED_AS.values()):
         return False

@@ -20,6 +20,11 @@ def uses_features(name: str, model: Locked) -> bool:
     return bool(scorer(name).weights(model).any())
 
 
+def gives_risks(name: str) -> bool:
+    """Whether the analysis predicts absolute risks, which a validator may find not to hold."""
+    return hasattr(scorer(name), "recalibrated")
+
+
 def weight_shares(name: str, model: Locked, training_profile: pd.DataFrame | None = None) -> pd.Series:
     """Each feature's share of the model's absolute weight, per training standard deviation if there is a profile."""
     weights = scorer(name).weights(model).abs()

@@ -22,6 +22,7 @@ from oncostrata.checks.signature import check_signature
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.clinical.groupings import barcode_groupings
 from oncostrata.formats.genes.annotation import read_annotation
+from oncostrata.formats.genes.gene_sets import read_gene_sets
 from oncostrata.formats.genes.ids import find_ids
 from oncostrata.genes.naming import require_genes
 from oncostrata.methods.signature_spec import compared_signatures, signature_of
@@ -30,6 +31,7 @@ from oncostrata.samples.overlap import Roster, seen_in_training
 from oncostrata.samples.pooling import pooled_roster, pooling_notes, shared_between
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.settings.clinical import ARM, COMPETING
 
 _CLASSES = {
     "event": ("events", "censored", "event missing"),
@@ -85,7 +87,7 @@ class _Checker:
             if cohort.spec.pools:
                 steps = [self._members]
             for step in (
-                [*steps, self._independence, self._analyses, self._signatures]
+                [*steps, self._independence, self._analyses, self._signatures, self._gene_sets]
                 if analyses and not cohort.layer
                 else steps
             ):
@@ -205,6 +207,10 @@ class _Checker:
         text = training_forecast(self._study, cohort, name, patients=patients, features=features)
         return [text] if text else []
 
+    def _gene_sets(self, cohort: Cohort, result: CohortCheck) -> None:
+        if cohort.spec.gene_sets:
+            result.counts["gene sets"] = len(read_gene_sets(cohort.resolve(cohort.spec.gene_sets)))
+
     def _signatures(self, cohort: Cohort, result: CohortCheck) -> None:
         for name, settings in cohort.spec.train.analyses.items():
             for spec in filter(None, (signature_of(settings), *compared_signatures(settings).values())):
@@ -276,9 +282,16 @@ def _class_counts(patients: pd.DataFrame) -> Iterator[tuple[str, int]]:
     for column, (true, false, missing) in _CLASSES.items():
         if column in patients:
             yield true, int(patients[column].sum())
-            yield false, int((~patients[column]).sum())
+            competing = int(patients[COMPETING].sum()) if column == "event" and COMPETING in patients else None
+            yield false, int((~patients[column]).sum()) - (competing or 0)
+            if competing is not None:
+                yield "competing events", competing
             if patients[column].hasnans:
                 yield missing, int(patients[column].isna().sum())
+    if ARM in patients:
+        yield from (
+            (f"in the arm {arm}", int(count)) for arm, count in patients[ARM].value_counts().sort_index().items()
+        )
     if "event" in patients and "treated" in patients:
         yield "events in treated", int((patients["event"] & patients["treated"]).sum())
         yield "events in control", int((patients["event"] & ~patients["treated"]).sum())

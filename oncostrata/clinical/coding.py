@@ -11,14 +11,14 @@ from oncostrata._support.errors import Problem, listed
 from oncostrata._support.fields import fold
 from oncostrata.clinical.follow_ups import take_later_contacts
 from oncostrata.clinical.groupings import crossed, names_a_batch, names_a_patient
-from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up
+from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up, with_entry
 from oncostrata.clinical.rows import Rows, exclusion_table
 from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import quoting_advice
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort
 from oncostrata.study.gdc_files import follow_up_name
-from oncostrata.study.settings.clinical import ClinicalSpec, CovariateSpec, TwoClasses
+from oncostrata.study.settings.clinical import ARM, CODED_AS, COMPETING, ENTRY, ClinicalSpec, CovariateSpec, TwoClasses
 
 # For the words of a column's name, which may start or end with an endpoint such as OS.
 _SAYS_CENSORED = re.compile(r"(?!no[tn]? |un )(\w+ )?(\w*cnsr|censored|censorship|alive)( [a-z]{1,3}s)?")
@@ -32,7 +32,7 @@ _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 class Clinical:
     patients: pd.DataFrame
     """``sample`` and, where declared, ``time_years``, ``event``, ``treated``, ``label``, ``batch``, ``patient``
-    and the covariates."""
+    and the covariates; and any of `FURTHER_COLUMNS`."""
     exclusions: pd.DataFrame
     """``sample`` and ``reason`` for each row that is left out."""
     notes: list[str]
@@ -48,7 +48,7 @@ def code_clinical(cohort: Cohort) -> Clinical:
     rows = Rows(cohort.resolve(spec.file), spec, spec.coded_columns, cohort.spec.exclude)
     follow_ups = follow_up_name(cohort)
     take_later_contacts(rows, cohort.resolve(follow_ups) if follow_ups else None)
-    needs_time = any("time" in plugins.ANALYSES[name].needs for name in cohort.spec.train.analyses)
+    needs_time = any("time" in plugins.ANALYSES[name].needs_of(its) for name, its in cohort.spec.train.analyses.items())
     return Clinical(
         _code(rows, needs_time=needs_time, trains=not cohort.spec.validates),
         exclusion_table(rows.exclusions),
@@ -67,11 +67,19 @@ def code_covariates(path: Path, clinical_spec: ClinicalSpec) -> pd.DataFrame:
 def _code(rows: Rows, *, needs_time: bool = False, trains: bool = False) -> pd.DataFrame:
     spec = rows.spec
     table = rows.column(spec.sample).rename("sample").astype(str).to_frame()
-    for name, key in (("event", "event"), ("treated", "treatment"), ("label", "label")):
+    for key, others in (("event", ["censored", "competing"]), ("treatment", ["control"]), ("label", ["negative"])):
         if coded := getattr(spec, key):
-            table[name] = _two_classes(rows, key, coded).reindex(table.index)
+            classes = _classes(rows, key, coded).reindex(table.index).astype("string")
+            table[CODED_AS[key]] = (~classes.isin(others)).astype("boolean").mask(classes.isna())
+            if "competing" in coded.classes:
+                table[COMPETING] = classes == "competing"
+            if getattr(coded, "arms", None):
+                table[ARM] = classes.mask(classes == "control").str.removeprefix("arms.")
     if spec.time and all(map(rows.has, spec.time.columns)):
-        table.insert(1, "time_years", follow_up_years(rows, spec.time, table["event"]).reindex(table.index))
+        years = follow_up_years(rows, spec.time, table["event"], table.get(COMPETING))
+        table.insert(1, "time_years", years.reindex(table.index))
+        if spec.time.entry:
+            table["time_years"], table[ENTRY] = with_entry(rows, spec.time, table["time_years"])
         if not rows.problems:
             one_sided_follow_up(rows, table["time_years"], table["event"], fatal=needs_time)
     if spec.batch_columns and all(map(rows.has, spec.batch_columns)):
@@ -114,19 +122,20 @@ def code_variable(rows: Rows, declared: CovariateSpec, key: str, *, trains: bool
     return pd.Series(pd.Categorical(levels, categories=list(declared.levels)), index=cells.index)
 
 
-def _two_classes(rows: Rows, key: str, coded: TwoClasses) -> pd.Series:
+def _classes(rows: Rows, key: str, coded: TwoClasses) -> pd.Series:
+    """By line, the key of the list that has its code."""
     if not rows.has(coded.column):
-        return pd.Series(dtype="boolean")
+        return pd.Series(dtype="string")
     cells = rows.column(coded.column)
     # The usual slip is to declare 1 and 0, which would read every survivor of such a sheet as dead.
-    one_and_two = key == "event" and set(rows.present(cells)) == {"1", "2"}
+    one_and_two = key == "event" and set(rows.present(cells)) == {"1", "2"} and "competing" not in coded.classes
     advice = "The status is coded 1 and 2, where 2 is usually the event and 1 censored" if one_and_two else ""
     classes = _decode(rows, cells, coded.classes, f"clinical.{key}", advice)
     if one_and_two and "1" in coded.classes["event"]:
         rows.notes.append(f"{advice}. It was read as declared, with 1 as the event.")
     if key == "event":
         _require_named_so(rows, cells, coded)
-    return classes.map(dict(zip(coded.classes, (True, False), strict=True))).astype("boolean")
+    return classes
 
 
 def _require_named_so(rows: Rows, cells: pd.Series, coded: TwoClasses) -> None:
@@ -150,6 +159,8 @@ def _decode(
     unknown = rows.present(cells[names.isna()])
     declared = "; ".join(f"{name}: {listed(codes)}" for name, codes in lists.items())
     remedy = f"Add it to a list under {key} ({declared}) or to clinical.missing{quoting_advice(unknown.unique())}"
+    if key == "clinical.event" and "competing" not in lists:
+        remedy += ". If it is another event, after which this one cannot happen, list it under `competing`"
     rows.complain(
         unknown,
         f"Unknown code {listed(unknown.unique(), 12)}",

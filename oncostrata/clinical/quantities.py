@@ -128,8 +128,11 @@ def _require_named_unit(rows: Rows, cells: pd.Series, declared: str) -> None:
         rows.problems.append(Problem(cause, remedy, rows.path, f"column {column!r}"))
 
 
-def follow_up_years(rows: Rows, time: TimeSpec, event: pd.Series) -> pd.Series:
+def follow_up_years(rows: Rows, time: TimeSpec, event: pd.Series, competing: pd.Series | None = None) -> pd.Series:
     """Follow-up by line number; a line that lacks it may be absent."""
+    if competing is not None and (of_events := time.event_column or time.event_date):
+        # A competing death has its time beside the other deaths', or else as the last contact.
+        event = event | (competing & event.index.isin(rows.present(rows.column(of_events)).index))
     if time.column and time.event_column:
         last_seen, to_event = rows.column(time.column), rows.column(time.event_column)
         had_event = _had_event(rows, to_event, event, "time")
@@ -145,6 +148,25 @@ def follow_up_years(rows: Rows, time: TimeSpec, event: pd.Series) -> pd.Series:
             "Check the time's unit, and whether such a value is a code for missing."
         )
     return years
+
+
+def with_entry(rows: Rows, time: TimeSpec, years: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The follow-up, which is missing for a patient who was never seen at risk, and the years until entry."""
+    assert time.entry is not None
+    cells = rows.column(time.entry)
+    if time.start:
+        start, entered = read_days(rows, [rows.column(time.start), cells], time.date_order)
+        entry = ((entered - start) / PER_YEAR["days"]).clip(lower=0).reindex(years.index)
+    else:
+        entry = _from_durations(rows, rows.present(cells), time.unit).reindex(years.index)
+    late = cells[entry > years]
+    remedy = "Count both from the same start, in the same unit"
+    rows.complain(late, f"Entry comes after the end of follow-up: {listed(late.unique())}", remedy)
+    unseen = years.notna() & (entry.isna() | ((entry == years) & (entry > 0)))
+    if unseen.any():
+        cause = "A patient whose entry is missing, or is also the end of follow-up, has no time at risk"
+        rows.notes.append(f"{cause} ({name_lines(years.index[unseen])}).")
+    return years.mask(unseen), entry
 
 
 def _from_durations(rows: Rows, cells: pd.Series, declared: str | None) -> pd.Series:

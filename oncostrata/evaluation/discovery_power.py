@@ -123,7 +123,9 @@ class SimulatedStudies:
         if self.totals.endpoint == "labels":
             labels = draw_labels(risk.ravel(), share, rng).reshape(risk.shape)
             return labels - labels.mean(axis=1, keepdims=True)
-        time, event = (values.reshape(risk.shape) for values in draw_survival(risk.ravel(), share, rng))
+        time, event = (
+            values.reshape(risk.shape) for values in draw_survival(risk.ravel(), self.totals.events_alike, rng)
+        )
         return self.main_effects.of_residuals(martingale_residuals(time, event)) * self.centred_treatment
 
 

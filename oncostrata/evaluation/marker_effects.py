@@ -11,7 +11,7 @@ from oncostrata.methods.coexpression import build_dictionary, feature_contributi
 from oncostrata.methods.covariates import Covariate, clinical_terms
 from oncostrata.methods.outcomes import Outcome
 
-INTERACTION = "ratio of hazard ratios"
+INTERACTION = "ratio of "
 
 
 def marker_effects(matrix: pd.DataFrame, markers: Sequence[Covariate], outcome: Outcome, *, seed: int) -> pd.DataFrame:
@@ -33,7 +33,7 @@ def marker_effects(matrix: pd.DataFrame, markers: Sequence[Covariate], outcome: 
                     "marker": marker.name,
                     "level": level,
                     "reference": marker.levels[0] if marker.levels else None,
-                    "measure": outcome.ratio if outcome.wrapped is None else INTERACTION,
+                    "measure": outcome.ratio if outcome.wrapped is None else f"{INTERACTION}{outcome.wrapped.ratio}s",
                     "estimate": effect.estimate,
                     "standard_error": np.nan if effect.infinite else effect.standard_error,
                     "lower": effect.lower,

@@ -91,14 +91,12 @@ def score_test(
     dictionary = build_dictionary(features, executor=executor)
     if not dictionary.genes:
         return ScoreTest(0.0, 1.0, np.zeros(draws), np.empty(0), np.empty(0))
-    genes, rng = blocks(dictionary.genes), np.random.default_rng([seed, 4])
+    genes, rng = blocks(dictionary.genes), draws_generator(seed)
     others = [slice(block.start + dictionary.genes, block.stop + dictionary.genes) for block in genes]
 
     def one_round() -> tuple[np.ndarray, list[_Block]]:
         """The observed statistic followed by the draws', and the genes' own blocks."""
-        signs = contributions.design.signs(draws, rng)
-        # The observed residuals have had the covariates fitted to them, so each draw must too.
-        residuals = adjustment.of_residuals(np.vstack([adjustment.residuals, signs * adjustment.residuals]))
+        residuals = null_residuals(adjustment, contributions, draws, rng)
         shared = (dictionary, adjustment, residuals.astype(np.float32))
         results = list(stream(_score_block, genes + others, *shared, executor=executor))
         sparse = np.logaddexp.reduce([result.evidence for result in results]) - np.log(dictionary.size)
@@ -108,14 +106,27 @@ def score_test(
         adjustment = Adjustment.of(contributions)
         components = principal_components(dictionary, adjustment)
         statistics, results = one_round()
-        observed, p = float(statistics[0]), float(_p_values(statistics[0], statistics[1:]))
+        observed, p = float(statistics[0]), float(p_values(statistics[0], statistics[1:]))
         if refined := draws >= DRAWS and _TOO_CLOSE[0] < p < _TOO_CLOSE[1]:
             every = np.concatenate([statistics[1:], *(one_round()[0][1:] for _ in range(FURTHER_ROUNDS))])
             reached = np.count_nonzero(every >= observed - _ROUNDING)
             p = float(betaincinv(reached + 1, len(every) - reached, 0.975))
     z = np.concatenate([result.z for result in results])
     largest = np.max([result.largest for result in results], axis=0)
-    return ScoreTest(observed, p, statistics[1:], z, _p_values(np.abs(z), largest[1:]), refined)
+    return ScoreTest(observed, p, statistics[1:], z, p_values(np.abs(z), largest[1:]), refined)
+
+
+def draws_generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, 4])
+
+
+def null_residuals(
+    adjustment: Adjustment, contributions: Contributions, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """A row of the observed residuals, and then one for each draw of their signs."""
+    signs = contributions.design.signs(draws, rng)
+    # The observed residuals have had the covariates fitted to them, so each draw must too.
+    return adjustment.of_residuals(np.vstack([adjustment.residuals, signs * adjustment.residuals]))
 
 
 def batched_statistic(
@@ -164,6 +175,6 @@ def _diffuse_evidence(
     return (adjustment.z(residuals, components) ** 2 * prior / (1 + prior) - np.log1p(prior)).sum(axis=1) / 2
 
 
-def _p_values(observed: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def p_values(observed: np.ndarray, draws: np.ndarray) -> np.ndarray:
     reached = len(draws) - np.searchsorted(np.sort(draws), observed - _ROUNDING)
     return (reached + 1) / (len(draws) + 1)

@@ -26,13 +26,15 @@ class Totals:
     treated_share: float = 0.5
     covariate_terms: int = 0
     """How many columns the covariates take. Fitting them costs a small study some of its power."""
+    on_a_label: bool = False
+    """For benefit."""
 
     @classmethod
     def of(cls, patients: pd.DataFrame, needs: Collection[str], covariate_terms: int = 0) -> Self | None:
         """From an analysis's patients and the clinical keys that it ``needs``; None if those hold no outcome."""
-        if "event" in needs and "treatment" in needs:
-            events, treated = float(patients["event"].mean()), float(patients["treated"].mean())
-            return cls("benefit", len(patients), events, treated, covariate_terms)
+        if "treatment" in needs and (marked := next((key for key in ("event", "label") if key in needs), None)):
+            events, treated = float(patients[marked].mean()), float(patients["treated"].mean())
+            return cls("benefit", len(patients), events, treated, covariate_terms, on_a_label=marked == "label")
         if "event" in needs:
             return cls("survival", len(patients), float(patients["event"].mean()), covariate_terms=covariate_terms)
         if "label" in needs:
@@ -42,14 +44,18 @@ class Totals:
     @property
     def ratio(self) -> str:
         """What the exponential of an effect is called."""
-        return _RATIOS[self.endpoint]
+        return "interaction odds ratio" if self.on_a_label else _RATIOS[self.endpoint]
+
+    @property
+    def events_alike(self) -> float:
+        """The share of events with which a study of survival would tell as much."""
+        labelled = self.on_a_label or self.endpoint == "labels"
+        return self.event_share * (1 - self.event_share if labelled else 1)
 
     @property
     def information(self) -> float:
         """One patient's Fisher information about a small effect per standard deviation; 0 if nothing can be learnt."""
-        if self.endpoint == "labels":
-            return self.event_share * (1 - self.event_share)
-        return self.event_share * (self.treated_share * (1 - self.treated_share) if self.endpoint == "benefit" else 1)
+        return self.events_alike * (self.treated_share * (1 - self.treated_share) if self.endpoint == "benefit" else 1)
 
     def standard_error(self, patients: int) -> float:
         """The effect's, by Schoenfeld's formula or its logistic analogue."""

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oncostrata.methods.measures import breslow
+from oncostrata.methods.measures.risk_sets import last_well_followed
 from oncostrata.methods.outcomes import Survival
 
+LEAST_SHARE, FEWEST_FOLLOWED = 0.1, 10
 _MONTHLY = 12.0
 _FEWEST_STEPS, _MOST_STEPS = 48, 480
 
@@ -19,18 +21,25 @@ class Baseline:
     steps_per_year: float
     cumulative_hazard: np.ndarray
     """At time zero and after each step, for a patient whose score is zero."""
+    events: np.ndarray | None = None
+    """How many it rests on by then. A model of an earlier release has none."""
 
     @classmethod
     def fit(cls, score: np.ndarray, outcome: Survival) -> Self:
-        """The steps are months, halved for a follow-up under 4 years and doubled for one over 40."""
-        exact, per_year = breslow(score, outcome.time, outcome.event), _MONTHLY
-        while 0 < exact.last_time * per_year < _FEWEST_STEPS:
+        """The steps are months, halved for a follow-up under 4 years and doubled for one over 40.
+
+        They end where under a tenth of the patients, or under 10, were still followed.
+        """
+        exact, per_year = breslow(score, outcome.time, outcome.event, outcome.design), _MONTHLY
+        last_time = last_well_followed(outcome.time, LEAST_SHARE, FEWEST_FOLLOWED, outcome.design)
+        while 0 < last_time * per_year < _FEWEST_STEPS:
             per_year *= 2
-        while exact.last_time * per_year > _MOST_STEPS:
+        while last_time * per_year > _MOST_STEPS:
             per_year /= 2
-        times = np.arange(int(exact.last_time * per_year) + 1) / per_year
+        times = np.arange(int(last_time * per_year) + 1) / per_year
         hazard = np.append(0.0, exact.cumulative_hazard)[np.searchsorted(exact.times, times, side="right")]
-        return cls(per_year, hazard * np.exp(-exact.centre))
+        events = np.searchsorted(np.sort(outcome.time[outcome.event.astype(bool)]), times, side="right")
+        return cls(per_year, hazard * np.exp(-exact.centre), events)
 
     @property
     def times(self) -> np.ndarray:
@@ -41,14 +50,20 @@ class Baseline:
 
         Beyond the grid nothing is known, and survival is NaN.
         """
+        return np.exp(-self.hazard(score, times))
+
+    def hazard(self, score: np.ndarray, times: ArrayLike) -> np.ndarray:
+        """The cumulative one, in the same shape."""
         hazard = np.interp(np.asarray(times, float), self.times, self.cumulative_hazard, left=0, right=np.nan)
         # As logarithms, so that an extreme score gives a survival of 0 or 1, and no product of 0 and infinity.
         with np.errstate(divide="ignore", over="ignore"):
-            return np.exp(-np.exp(np.add.outer(score, np.log(hazard))))
+            return np.exp(np.add.outer(score, np.log(hazard)))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"steps_per_year": self.steps_per_year, "cumulative_hazard": self.cumulative_hazard.tolist()}
+        plain = {"steps_per_year": self.steps_per_year, "cumulative_hazard": self.cumulative_hazard.tolist()}
+        return plain if self.events is None else plain | {"events": self.events.tolist()}
 
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> Self:
-        return cls(plain["steps_per_year"], np.array(plain["cumulative_hazard"], float))
+        events = np.array(plain["events"]) if "events" in plain else None
+        return cls(plain["steps_per_year"], np.array(plain["cumulative_hazard"], float), events)

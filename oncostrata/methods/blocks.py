@@ -31,8 +31,15 @@ class BlockVariance:
 
 
 @dataclass(frozen=True)
+class BlockDetails:
+    variances: list[BlockVariance]
+    error_variance: float
+    """The posterior variance of a new patient's score."""
+
+
+@dataclass(frozen=True)
 class Blocks(Learner):
-    """The fit's ``details`` are a `BlockVariance` for each block. Each field has an entry for each feature."""
+    """The fit's ``details`` are `BlockDetails`. Each field has an entry for each feature."""
 
     names: np.ndarray
     """Of its block."""
@@ -49,16 +56,16 @@ class Blocks(Learner):
         limits = np.where(self.scaled, around_mean(within(features, limits), CLIPPED_AT), limits)
         values = within(features, limits)
         with one_blas_thread(executor):
-            weights, clinical, variances = self._coefficients(values, outcome)
+            weights, clinical, details = self._coefficients(values, outcome)
         genes = GeneWeights.by_size(values, weights, limits)
         means = outcome.clinical.mean(axis=0)
         rest = genes.part(features) + (outcome.clinical - means) @ clinical
         intercept = outcome.with_design(outcome.design.without_covariates()).fit_beside(rest).intercept
-        return LinearFit(genes, CovariateFit(intercept, clinical), means, variances)
+        return LinearFit(genes, CovariateFit(intercept, clinical), means, details)
 
     def _coefficients(
         self, values: np.ndarray, outcome: Survival | Labels
-    ) -> tuple[np.ndarray, np.ndarray, list[BlockVariance]]:
+    ) -> tuple[np.ndarray, np.ndarray, BlockDetails]:
         """The features' and the covariates', on their own scales."""
         terms, curved = len(outcome.design.linear), np.flatnonzero(~outcome.design.linear)
         values, outcome, _ = batches_as_terms(values, outcome)
@@ -93,4 +100,5 @@ class Blocks(Learner):
             BlockVariance(name, block.shape[1], float(variance), float(freedom))
             for (name, block), variance, freedom in zip(blocks.items(), fit.variances, fit.freedoms, strict=True)
         ]
-        return weights * sizes * features.inverse_spreads, (slopes * clinical.inverse_spreads)[:terms], variances
+        details = BlockDetails(variances, fit.error_variance)
+        return weights * sizes * features.inverse_spreads, (slopes * clinical.inverse_spreads)[:terms], details

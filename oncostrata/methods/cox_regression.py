@@ -1,4 +1,4 @@
-"""A small unpenalised Cox regression with Efron's ties, strata, weights and robust errors, as R's ``coxph`` gives them.
+"""A small unpenalised Cox regression with Efron's ties, strata, entry, weights and robust errors, as R's ``coxph``.
 
 It exists beside lifelines for two reasons: a permutation test fits hundreds of these, and lifelines' robust errors
 treat tied times as distinct, so that they depend on the order of the rows.
@@ -42,7 +42,13 @@ class _Stratum:
     """The partial likelihood of patients sorted by time. Each event is one term of Efron's sum."""
 
     def __init__(
-        self, columns: np.ndarray, time: np.ndarray, event: np.ndarray, weights: np.ndarray, offset: np.ndarray
+        self,
+        columns: np.ndarray,
+        time: np.ndarray,
+        event: np.ndarray,
+        weights: np.ndarray,
+        offset: np.ndarray,
+        entry: np.ndarray | None,
     ) -> None:
         self.columns, self.weights, self.offset = columns, weights, offset
         self.with_one = np.column_stack([np.ones(len(time)), columns])
@@ -54,27 +60,38 @@ class _Stratum:
         self.events_so_far = np.searchsorted(time[self.failed], time, side="right")
         self.gone = ((np.arange(len(self.failed)) - self.tie_starts[self.tie]) / self.tie_sizes[self.tie])[:, None]
         self.event_weights = self._tie_sums(weights[self.failed]) / self.tie_sizes[self.tie]
+        self.by_entry = None if entry is None else np.argsort(entry)
+        if entry is not None:
+            self.first_to_come = np.searchsorted(entry[self.by_entry], time[self.failed])
+            self.events_missed = np.searchsorted(time[self.failed], entry, side="right")
 
     def _tie_sums(self, by_event: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_event, self.tie_starts)[self.tie]
 
-    def at(self, coefficients: np.ndarray) -> _Point:
-        failed = self.failed
+    def at(self, coefficients: np.ndarray, emphasis: np.ndarray | float = 1.0) -> _Point:
+        """An ``emphasis`` for each event multiplies its part in the information and in the expected events."""
+        failed, event_weights = self.failed, self.event_weights * emphasis
         linear = self.columns @ coefficients + self.offset
         linear -= linear.max()
         risk = self.weights * np.exp(linear)
         moments = risk[:, None] * self.with_one
         sums = moments[::-1].cumsum(axis=0)[::-1][self.first_at_risk] - self.gone * self._tie_sums(moments[failed])
+        if self.by_entry is not None:
+            to_come = moments[self.by_entry][::-1].cumsum(axis=0)[::-1]
+            sums -= np.vstack([to_come, np.zeros(sums.shape[1])])[self.first_to_come]
         means = sums / sums[:, :1]
-        likelihood = self.weights[failed] @ linear[failed] - self.event_weights @ np.log(sums[:, 0])
+        likelihood = self.weights[failed] @ linear[failed] - event_weights @ np.log(sums[:, 0])
 
         # Column 0 is each patient's cumulative baseline hazard; the rest weigh it by the risk sets' mean columns.
-        steps = (self.event_weights / sums[:, 0])[:, None] * means
-        hazard = np.vstack([np.zeros(steps.shape[1]), steps.cumsum(axis=0)])[self.events_so_far]
+        steps = (event_weights / sums[:, 0])[:, None] * means
+        so_far = np.vstack([np.zeros(steps.shape[1]), steps.cumsum(axis=0)])
+        hazard = so_far[self.events_so_far]
+        if self.by_entry is not None:
+            hazard -= so_far[self.events_missed]
         hazard[failed] -= self._tie_sums(self.gone * steps)
         expected = risk * hazard[:, 0]
         means = means[:, 1:]
-        information = (self.columns.T * expected) @ self.columns - (means.T * self.event_weights) @ means
+        information = (self.columns.T * expected) @ self.columns - (means.T * event_weights) @ means
         residuals = risk[:, None] * hazard[:, 1:] - expected[:, None] * self.columns
         tie_means = self._tie_sums(means) / self.tie_sizes[self.tie, None]
         residuals[failed] += self.weights[failed, None] * (self.columns[failed] - tie_means)
@@ -82,7 +99,7 @@ class _Stratum:
 
 
 @dataclass(frozen=True)
-class _Likelihood:
+class PartialLikelihood:
     """The sum over the strata that have an event, each with its rows."""
 
     shape: tuple[int, ...]
@@ -98,6 +115,38 @@ class _Likelihood:
             residuals[rows], expected[rows] = point.residuals, point.expected
         return _Point(likelihood, information, residuals, expected)
 
+    def emphasised(self, emphasis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The score and the information at coefficients of 0, with each event counted as its patient's ``emphasis``."""
+        score, information = np.zeros(self.shape[1]), np.zeros((self.shape[1], self.shape[1]))
+        for rows, stratum in self.strata:
+            own = emphasis[rows][stratum.failed]
+            point = stratum.at(np.zeros(self.shape[1]), own)
+            score += own @ stratum.columns[stratum.failed] - point.expected @ stratum.columns
+            information += point.information
+        return score, information
+
+
+def partial_likelihood(
+    columns: np.ndarray,
+    time: np.ndarray,
+    event: np.ndarray,
+    *,
+    weights: np.ndarray | None = None,
+    offset: np.ndarray | None = None,
+    strata: np.ndarray | None = None,
+    entry: np.ndarray | None = None,
+) -> PartialLikelihood:
+    weights = np.ones(len(time)) if weights is None else weights
+    offset = np.zeros(len(time)) if offset is None else offset
+    model = PartialLikelihood(columns.shape, [])
+    for members in rows_of_each(np.zeros(len(time)) if strata is None else strata):
+        if event[members].any():
+            rows = members[np.argsort(time[members], kind="stable")]
+            late = None if entry is None else entry[rows]
+            stratum = _Stratum(columns[rows], time[rows], event[rows].astype(bool), weights[rows], offset[rows], late)
+            model.strata.append((rows, stratum))
+    return model
+
 
 def cox_regression(
     columns: np.ndarray,
@@ -109,6 +158,7 @@ def cox_regression(
     offset: np.ndarray | None = None,
     strata: np.ndarray | None = None,
     clusters: np.ndarray | None = None,
+    entry: np.ndarray | None = None,
 ) -> CoxFit:
     """Fit patients x ``columns`` by Newton's method, with a baseline hazard for each of the ``strata``.
 
@@ -120,15 +170,7 @@ def cox_regression(
     varies = np.ptp(columns, axis=0) > 0
     scale = np.where(varies, columns.std(axis=0), 1)
     standardised = (columns - columns.mean(axis=0)) / scale * varies
-    weights = np.ones(len(time)) if weights is None else weights
-    offset = np.zeros(len(time)) if offset is None else offset
-    model = _Likelihood(columns.shape, [])
-    for members in rows_of_each(np.zeros(len(time)) if strata is None else strata):
-        if event[members].any():
-            rows = members[np.argsort(time[members], kind="stable")]
-            stratum = _Stratum(standardised[rows], time[rows], event[rows].astype(bool), weights[rows], offset[rows])
-            model.strata.append((rows, stratum))
-
+    model = partial_likelihood(standardised, time, event, weights=weights, offset=offset, strata=strata, entry=entry)
     coefficients, point = _maximise(model)
     inverse = _inverse(point)
     moving = np.abs(inverse @ point.residuals.sum(axis=0)) > _STILL_MOVING
@@ -149,7 +191,7 @@ def _inverse(point: _Point) -> np.ndarray:
     return (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
 
 
-def _maximise(model: _Likelihood) -> tuple[np.ndarray, _Point]:
+def _maximise(model: PartialLikelihood) -> tuple[np.ndarray, _Point]:
     coefficients = np.zeros(model.shape[1])
     with np.errstate(all="ignore"):
         point = model.at(coefficients)

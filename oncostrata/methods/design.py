@@ -1,4 +1,4 @@
-"""How a cohort is built: its covariates, batches, patients and weights. Fits, folds, draws and measures use it."""
+"""How a cohort is built: its covariates, batches, patients, weights and follow-up. Fits, folds and measures use it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +11,7 @@ from oncostrata.methods.folds import stratified_folds
 
 @dataclass(frozen=True)
 class Design:
-    """Everything about the samples that is neither a feature nor the outcome.
+    """Everything about the samples that is neither a feature nor the outcome that is modelled.
 
     Parameters
     ----------
@@ -25,6 +25,10 @@ class Design:
         Case weights, with which errors are robust.
     curved : array of terms, optional
         True for a term that bends a spline.
+    entry : array of samples, optional
+        The time after which each was at risk, where some joined late.
+    competing : array of samples, optional
+        True where a competing event ended the follow-up. A hazard takes that as censoring, and a risk does not.
 
     Examples
     --------
@@ -38,6 +42,8 @@ class Design:
     patients: np.ndarray | None = None
     weights: np.ndarray | None = None
     curved: np.ndarray | None = None
+    entry: np.ndarray | None = None
+    competing: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         # Both become numbers from 0. One batch is none, and so are patients who have one sample each.
@@ -48,6 +54,9 @@ class Design:
             patients = None
         object.__setattr__(self, "batches", batches)
         object.__setattr__(self, "patients", patients)
+        if self.entry is not None:  # One who is there from the start is at risk at time 0 too.
+            late = self.entry > 0
+            object.__setattr__(self, "entry", np.where(late, self.entry, -np.inf) if late.any() else None)
 
     def __len__(self) -> int:
         return len(self.clinical)
@@ -70,10 +79,8 @@ class Design:
         return np.ones(self.clinical.shape[1], bool) if self.curved is None else ~self.curved
 
     def take(self, rows: np.ndarray) -> Self:
-        batches, patients, weights = (
-            None if values is None else values[rows] for values in (self.batches, self.patients, self.weights)
-        )
-        return replace(self, clinical=self.clinical[rows], batches=batches, patients=patients, weights=weights)
+        by_sample = {name: values for name, values in vars(self).items() if values is not None and name != "curved"}
+        return replace(self, **{name: values[rows] for name, values in by_sample.items()})
 
     def straight(self) -> Self:
         """With every numeric covariate as a line."""

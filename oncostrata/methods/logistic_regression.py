@@ -35,12 +35,16 @@ def logistic_regression(
     offset: np.ndarray | None = None,
     batches: np.ndarray | None = None,
     clusters: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> LogisticFit:
     """Fit patients x ``columns``, which hold no intercept, by Newton's method.
 
-    ``batches`` and ``clusters`` are numbers from 0. The clusters give the errors of R's ``sandwich::vcovCL``.
+    ``batches`` and ``clusters`` are numbers from 0. The clusters give the errors of R's ``sandwich::vcovCL``, and
+    so do ``weights``.
     """
     label = label.astype(float)
+    if weights is not None and clusters is None:
+        clusters = np.arange(len(label))
     # A batch of one class has an infinite intercept, which fits its patients exactly.
     rows = np.ones(len(label), bool) if batches is None else in_mixed_group(label, batches)
     offset = np.zeros(len(label)) if offset is None else offset
@@ -50,12 +54,13 @@ def logistic_regression(
     if batches is not None:
         design = np.hstack([design, indicators(batches[rows])])
 
-    coefficients, likelihood = _maximise(design, label[rows], offset[rows])
+    counts = np.ones(len(design)) if weights is None else weights[rows]
+    coefficients, likelihood = _maximise(design, label[rows], offset[rows], counts)
     probabilities = label.copy()
     probabilities[rows] = expit(design @ coefficients + offset[rows])
-    information = _information(design, probabilities[rows])
+    information = _information(design, probabilities[rows], counts)
     inverse = _inverse(information)
-    influence = (label - probabilities)[rows, None] * design @ inverse
+    influence = (counts * (label - probabilities)[rows])[:, None] * design @ inverse
     moving = np.abs(influence.sum(axis=0)) > _STILL_MOVING
     estimable = (np.abs(np.diag(inverse @ information) - 1) < 1e-4) & ~moving & (np.ptp(label) > 0)
     variances = np.diag(inverse)
@@ -75,8 +80,8 @@ def logistic_regression(
     return LogisticFit(estimates, errors, last_step, float(coefficients[0]), probabilities, likelihood)
 
 
-def _information(design: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    return (design.T * (probabilities * (1 - probabilities))) @ design
+def _information(design: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (design.T * (weights * probabilities * (1 - probabilities))) @ design
 
 
 def _inverse(information: np.ndarray) -> np.ndarray:
@@ -84,11 +89,13 @@ def _inverse(information: np.ndarray) -> np.ndarray:
     return np.linalg.pinv(information, rtol=1e-12, hermitian=True)
 
 
-def _maximise(design: np.ndarray, label: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, float]:
+def _maximise(
+    design: np.ndarray, label: np.ndarray, offset: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, float]:
     coefficients, step, likelihood = np.zeros(design.shape[1]), np.zeros(design.shape[1]), -np.inf
     for _ in range(_MAX_ITERATIONS):
         log_odds = design @ (coefficients + step) + offset
-        trial = -np.logaddexp(0, np.where(label > 0, -log_odds, log_odds)).sum()
+        trial = -(weights * np.logaddexp(0, np.where(label > 0, -log_odds, log_odds))).sum()
         gain, negligible = trial - likelihood, _CONVERGED * (1 + abs(trial))
         if gain < -negligible:
             step = step / 2
@@ -97,5 +104,5 @@ def _maximise(design: np.ndarray, label: np.ndarray, offset: np.ndarray) -> tupl
         if gain < negligible:
             break
         probabilities = expit(log_odds)
-        step = _inverse(_information(design, probabilities)) @ (design.T @ (label - probabilities))
+        step = _inverse(_information(design, probabilities, weights)) @ (design.T @ (weights * (label - probabilities)))
     return coefficients, float(likelihood)

@@ -1,21 +1,15 @@
-"""The survival statistics that reports show, mostly from lifelines. What cannot be estimated is NaN."""
+"""The survival statistics that reports show. What cannot be estimated is NaN."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter, KaplanMeierFitter
-from lifelines.exceptions import ConvergenceError, StatisticalWarning
-from lifelines.statistics import proportional_hazard_test
+from lifelines import KaplanMeierFitter
 from scipy.special import chdtrc, ndtr, ndtri
 
-from oncostrata.methods.cox_regression import cox_regression
 from oncostrata.methods.folds import rows_of_each
-from oncostrata.methods.measures.risk_sets import risk_sets
+from oncostrata.methods.measures.risk_sets import Incidence, any_event, last_well_followed, risk_sets
 from oncostrata.methods.outcomes import Survival
-
-_TIGHT = {"precision": 1e-10, "r_precision": 1e-14}
 
 
 @dataclass(frozen=True)
@@ -48,9 +42,9 @@ def compare(outcome: Survival, group: np.ndarray) -> GroupComparison:
 def _log_rank_p(outcome: Survival, group: np.ndarray) -> float:
     excess, variance = float(outcome.event[group].sum()), 0.0
     for rows in rows_of_each(outcome.design.batch_numbers):
-        time, event = outcome.time[rows], outcome.event[rows]
-        _, events, at_risk = risk_sets(time, event, np.ones(len(rows)))
-        shares = risk_sets(time, event, group[rows].astype(float))[2] / at_risk
+        time, event, design = outcome.time[rows], outcome.event[rows], outcome.design.take(rows)
+        _, events, at_risk = risk_sets(time, event, np.ones(len(rows)), design)
+        shares = risk_sets(time, event, group[rows].astype(float), design)[2] / at_risk
         excess -= events @ shares
         variance += events * shares * (1 - shares) @ ((at_risk - events) / np.maximum(at_risk - 1, 1))
     return float(chdtrc(1, excess**2 / variance)) if variance else np.nan
@@ -64,74 +58,42 @@ def ratio_interval(coefficient: float, standard_error: float) -> tuple[float, fl
     return ratio, lower, upper
 
 
-def kaplan_meier(time: np.ndarray, event: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
-    """``time_years``, ``survival``, ``at_risk`` (just before) and ``censored``, at zero and each observed time."""
-    with warnings.catch_warnings():
-        # lifelines warns that its variance is wrong for such weights; no variance is taken from it.
-        warnings.simplefilter("ignore", StatisticalWarning)
-        # Its running total of fractional weights can end a rounding error below the last patient's own.
-        with np.errstate(invalid="ignore"):
-            fitter = KaplanMeierFitter().fit(time, event, weights=weights)
-    table = fitter.event_table
-    survival = fitter.survival_function_.iloc[:, 0].to_numpy().copy()
-    if event[time == time.max()].all():
-        survival[-1] = 0
-    counts = {name: table[name].to_numpy() for name in ("at_risk", "censored")}
-    return pd.DataFrame({"time_years": table.index.to_numpy(dtype=float), "survival": survival, **counts})
+def survival_curve(outcome: Survival, weights: np.ndarray | None = None) -> pd.DataFrame:
+    """``time_years``, ``survival`` with its 95% limits, ``at_risk`` (just before) and ``censored``, at each time.
+
+    It is Kaplan and Meier's or, with competing events, the share that has not had the event.
+    """
+    curve = Incidence.of(outcome.time, outcome.event, outcome.design, weights)
+    upper, lower = 1 - curve.limits()
+    columns = {"time_years": curve.times, "survival": 1 - curve.risk, "at_risk": curve.at_risk}
+    table = pd.DataFrame(columns | {"censored": curve.censored, "lower": lower, "upper": upper})
+    # A row at time 0 and at each entry, so that the number at risk at any time is that of the next row.
+    entry = np.zeros(len(outcome)) if outcome.design.entry is None else outcome.design.entry
+    weights = np.ones(len(outcome)) if weights is None else weights
+    if len(times := np.setdiff1d(np.append(0.0, entry.clip(0)), curve.times)):
+        at_risk = [weights[((entry < time) | (entry <= 0)) & (outcome.time >= time)].sum() for time in times]
+        before = table.reindex(np.searchsorted(curve.times, times) - 1).fillna({"survival": 1.0})
+        table = pd.concat([table, before.assign(time_years=times, at_risk=at_risk, censored=0.0)])
+    return table.sort_values("time_years", ignore_index=True)
 
 
-def restricted_mean(time: np.ndarray, event: np.ndarray, horizon: float, weights: np.ndarray | None = None) -> float:
-    """The area under the Kaplan-Meier curve up to ``horizon``; a curve that ends earlier is carried forward."""
-    if not len(time):
+def restricted_mean(outcome: Survival, horizon: float, weights: np.ndarray | None = None) -> float:
+    """The area under `survival_curve` up to ``horizon``; a curve that ends earlier is carried forward."""
+    if not len(outcome):
         return np.nan
-    curve = kaplan_meier(time, event, weights)
-    edges = np.append(curve["time_years"], np.inf).clip(max=horizon)
-    return float(np.diff(edges) @ curve["survival"])
+    curve = Incidence.of(outcome.time, outcome.event, outcome.design, weights)
+    edges = np.concatenate([[0], curve.times, [np.inf]]).clip(max=horizon)
+    return float(np.diff(edges) @ np.append(1, 1 - curve.risk))
 
 
-def supported_horizon(time: np.ndarray, longest: float, min_at_risk: float) -> float:
+def supported_horizon(outcome: Survival, longest: float, min_at_risk: float) -> float:
     """``longest``, or the last time at which the share ``min_at_risk`` of the patients is at risk if that is sooner."""
-    needed = max(1, int(np.ceil(round(min_at_risk * len(time), 9))))
-    return float(min(longest, np.sort(time)[-needed]))
+    return float(min(longest, last_well_followed(outcome.time, min_at_risk, design=outcome.design)))
 
 
-def median_follow_up(time: np.ndarray, event: np.ndarray) -> float:
-    """By reverse Kaplan-Meier, in which censoring is the event."""
-    median = KaplanMeierFitter().fit(time, ~event).median_survival_time_ if len(time) else np.nan
+def median_follow_up(outcome: Survival) -> float:
+    """From entry, by reverse Kaplan-Meier, in which censoring is the event."""
+    time = outcome.time if outcome.design.entry is None else outcome.time - outcome.design.entry.clip(0)
+    censored = ~any_event(outcome.event, outcome.design)
+    median = KaplanMeierFitter().fit(time, censored).median_survival_time_ if len(time) else np.nan
     return float(median) if np.isfinite(median) else np.nan
-
-
-def proportional_hazards(columns: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """A p-value for each column: Grambsch and Therneau's (1994) test of scaled Schoenfeld residuals against KM time."""
-    p_values = np.full(columns.shape[1], np.nan)
-    usable = np.flatnonzero(np.isfinite(cox_regression(columns, time, event).coefficients))
-    frame = _frame(columns[:, usable], time, event)
-    if len(usable) and len(np.unique(time[event])) > 2 and (fitter := _fit(frame)):
-        p_values[usable] = proportional_hazard_test(fitter, frame, time_transform=_km_time).p_value
-    return p_values
-
-
-def _km_time(time: pd.Series, event: pd.Series, _weights: pd.Series) -> pd.Series:
-    """The share that failed just before each time, as in R; lifelines' own "km" counts those who fail at it."""
-    curve = kaplan_meier(time.to_numpy(), event.to_numpy(dtype=bool))
-    return pd.Series(1 - np.append(1, curve["survival"])[np.searchsorted(curve["time_years"], time)], time.index)
-
-
-def _frame(columns: np.ndarray, time: np.ndarray, event: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(columns).add_prefix("x").assign(time=time, event=event)
-
-
-def _fit(frame: pd.DataFrame) -> CoxPHFitter | None:
-    """None where a coefficient has no finite estimate, which lifelines only guesses at in its warnings."""
-    columns = frame.drop(columns=["time", "event"]).to_numpy()
-    estimate = cox_regression(columns, frame["time"].to_numpy(), frame["event"].to_numpy()).coefficients
-    if np.isnan(estimate).any():
-        return None
-    # lifelines takes many damped steps from zero. It works on standardised columns.
-    start = estimate * columns.std(axis=0, ddof=1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        try:
-            return CoxPHFitter().fit(frame, "time", "event", initial_point=start, fit_options=_TIGHT)
-        except ConvergenceError:
-            return None

@@ -1,16 +1,21 @@
 """The model card: what a model is for, what it needs, what is known of it, and what is not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
+import pandas as pd
 from pydantic import BaseModel
 
 from oncostrata import __version__
 from oncostrata.analyses.base import scorer
 from oncostrata.assays.base import assay
+from oncostrata.evaluation.calibration import FAILED
 from oncostrata.model.locked import LockedModel
 from oncostrata.model.pipeline import Pipeline
 from oncostrata.study import plugins
+
+ALWAYS = ("The absolute risks", "Its scores hold", "A sample gets no score")
+"""How those limits begin that a patient's page states in its own way."""
 
 
 class Evidence(BaseModel):
@@ -46,6 +51,20 @@ class ModelCard(BaseModel):
     validation: str
     evidence: list[Evidence]
     limits: list[str]
+    absolute_risks: dict[str, str] = {}
+    """See `oncostrata.resources.standing.Standing`."""
+
+
+def with_standing(scores: pd.DataFrame, card: ModelCard) -> pd.DataFrame:
+    """New patients' scores, with what is known of the model beside each."""
+    scores = scores.assign(validation=card.validation)
+    scores.insert(scores.columns.get_loc("quality"), "verdict", card.verdict)
+    if risks := card.absolute_risks:
+        named = (f"{name}: {said}" if len(risks) > 1 else said for name, said in risks.items())
+        scores["absolute_risks"] = "; ".join(named)
+    failed = [f"{ALWAYS[0]} of {name} {said}." for name, said in risks.items() if said.startswith(FAILED)]
+    scores.attrs["notes"] = [*scores.attrs["notes"], *failed]
+    return scores
 
 
 def model_card(
@@ -59,6 +78,7 @@ def model_card(
     validation: str,
     evidence: Sequence[Evidence],
     erasure: str,
+    absolute_risks: Mapping[str, str],
 ) -> ModelCard:
     data, clinical = pipeline.spec.data, pipeline.spec.clinical
     declared = {name: clinical.covariates[name] for name in model.training.spec.model_covariates if clinical}
@@ -70,12 +90,13 @@ def model_card(
         f"Against its use: {objection}." if objection else "",
         "" if validation.startswith("validated externally") else "No other cohort has confirmed it.",
         erasure,
-        "Its scores hold for patients and measurements like those that it was tested on. The column `quality` "
+        *(f"{ALWAYS[0]} of {name} {said}." for name, said in absolute_risks.items()),
+        f"{ALWAYS[1]} for patients and measurements like those that it was tested on. The column `quality` "
         "names a sample that differs from them, but cannot notice every difference.",
         "Treatment was not randomised in training, so a recommendation may reflect who was treated."
         if confounded
         else "",
-        f"A sample gets no score if over {data.max_imputed:.0%} of the model's weight has to be imputed for it.",
+        f"{ALWAYS[2]} if over {data.max_imputed:.0%} of the model's weight has to be imputed for it.",
     ]
     return ModelCard(
         cohort=cohort,
@@ -102,4 +123,5 @@ def model_card(
         validation=validation,
         evidence=list(evidence),
         limits=list(filter(None, limits)),
+        absolute_risks=dict(absolute_risks),
     )

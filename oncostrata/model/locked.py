@@ -10,7 +10,7 @@ import pandas as pd
 
 from oncostrata._support.errors import Problems, listed, refuse
 from oncostrata.analyses import cautions, coverage, scoring
-from oncostrata.analyses.base import Locked, Tables
+from oncostrata.analyses.base import Locked, Tables, scorer
 from oncostrata.assays.base import MARKER_RANGES, Normalized
 from oncostrata.formats.genes.ids import named_like
 from oncostrata.model.comparable import OffScale, constant_features, features_off_scale, numbers_off_scale
@@ -37,6 +37,23 @@ class Scores:
     """`cautions.imputed_weight`, with ``scored``."""
     absent: pd.DataFrame
     """`coverage.absent_features`."""
+    matrix: pd.DataFrame
+    """The values that were scored."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """New patients' files, scored."""
+
+    table: pd.DataFrame
+    """A row for each sample: each analysis's columns, ``model_version``, and ``quality`` with any doubts.
+
+    ``attrs["notes"]`` says what was left out of the files, converted or guessed in reading them.
+    """
+    analyses: Tables
+    """By analysis, its own columns by sample, for those who have a score."""
+    parts: Tables
+    """Likewise what each score is the sum of, if the analysis can say."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +161,7 @@ class LockedModel:
             tables[name] = scoring.score(
                 name, locked, self.version, matrix, scorable[~scorable["sample"].isin(withheld)]
             )
-        return Scores(tables, imputed, absent)
+        return Scores(tables, imputed, absent, matrix)
 
     def score_files(
         self,
@@ -155,11 +172,7 @@ class LockedModel:
         pipeline: Pipeline | None = None,
         sample_sheet: Path | None = None,
         layers: LayerFiles | None = None,
-    ) -> pd.DataFrame:
-        """A row for each sample: each analysis's columns, ``model_version``, and ``quality`` with any doubts.
-
-        ``attrs["notes"]`` says what was left out of the files, converted or guessed in reading them.
-        """
+    ) -> Scored:
         pipeline, layers = pipeline or self.training, layers or {}
         require_files([*files, *(path for paths in layers.values() for path in paths)])
         require_a_scale(pipeline)
@@ -174,7 +187,7 @@ class LockedModel:
         further = NewLayers.read(pipeline, layers, used, list(samples["sample"]), **sheets)
         return self._score_samples(samples, patients, pipeline, further)
 
-    def _score_sheets(self, files: Sequence[Path], clinical: Path | None, pipeline: Pipeline) -> pd.DataFrame:
+    def _score_sheets(self, files: Sequence[Path], clinical: Path | None, pipeline: Pipeline) -> Scored:
         """A patient who lacks a marker keeps their row, without a score."""
         everyone = list_new_patients(files, pipeline.spec.data)
         samples = everyone[everyone["lacking"] == ""]
@@ -191,7 +204,7 @@ class LockedModel:
         pipeline: Pipeline,
         further: NewLayers,
         everyone: pd.DataFrame | None = None,
-    ) -> pd.DataFrame:
+    ) -> Scored:
         """``everyone`` has the result's rows, if there are more than ``samples``, with what each is ``lacking``."""
         batches, notes = normalize(samples, pipeline)
         # Each table is scored apart, so that a feature which one lacks does not change the scores of another.
@@ -204,7 +217,17 @@ class LockedModel:
         result = _side_by_side(samples[["sample"]], [each.tables for each in scores])
         result = result.assign(model_version=self.version, quality=told.where(told.notna(), "ok"))
         result.attrs["notes"] = samples.attrs.get("notes", []) + notes + further.notes
-        return result
+        own = {name: pd.concat([each.tables[name] for each in scores]) for name in self.analyses}
+        analyses = {name: table.drop(columns="model_version").set_index("sample") for name, table in own.items()}
+        return Scored(result, analyses, self._parts(scores, patients))
+
+    def _parts(self, scores: Sequence[Scores], patients: pd.DataFrame) -> Tables:
+        found = {}
+        for name, locked in self.analyses.items():
+            matrices = [each.matrix[list(each.tables[name]["sample"])] for each in scores if len(each.tables[name])]
+            if matrices and (parts := getattr(scorer(name), "parts", None)):
+                found[name] = pd.concat([parts(locked, matrix, patients) for matrix in matrices])
+        return found
 
     def _patients(self, spec: CohortFile, samples: pd.DataFrame, sheet: Path | None) -> pd.DataFrame:
         needed = list(self.training.spec.model_covariates)
@@ -260,12 +283,6 @@ class LockedModel:
             withheld.assign(reason=f"{NO_SCORE} over {data.max_imputed:.0%} of the weight was imputed"),
         ]
         return scores, pd.concat([table[["sample", "reason"]] for table in doubts])
-
-
-def with_standing(scores: pd.DataFrame, verdict: str, validation: str) -> pd.DataFrame:
-    """`LockedModel.score_files`, with what is known of the model beside each score."""
-    scores.insert(scores.columns.get_loc("quality"), "verdict", verdict)
-    return scores.assign(validation=validation)
 
 
 def require_a_scale(pipeline: Pipeline) -> None:

@@ -17,8 +17,9 @@ from pydantic import ValidationError
 from oncostrata._support.errors import InputError, listed, refuse
 from oncostrata.assays.base import Reference, assay
 from oncostrata.model.archive import MAX_BYTES, archive_bytes, read_archive, require_within
-from oncostrata.model.card import ModelCard
-from oncostrata.model.locked import LockedModel, require_a_scale, with_standing
+from oncostrata.model.card import ModelCard, with_standing
+from oncostrata.model.locked import LockedModel, require_a_scale
+from oncostrata.model.pages import write_pages
 from oncostrata.model.pipeline import Pipeline, anonymous_reference, table_prefix
 from oncostrata.model.summaries import COVARIATE_RANGES
 from oncostrata.study import plugins
@@ -59,9 +60,10 @@ class PackedModel:
         test_dye: str | None = None,
         sample_sheet: File | None = None,
         layers: Mapping[str, File | Iterable[File]] | None = None,
+        pages: File | None = None,
     ) -> pd.DataFrame:
         """What ``oncostrata predict`` gives for these files. ``clinical`` is a sheet with the patients' covariates,
-        and ``layers`` has the files of each further layer."""
+        and ``layers`` has the files of each further layer. A folder ``pages`` gets a page for each patient."""
         further = {name: _paths(own) for name, own in (layers or {}).items()}
         with TemporaryDirectory() as folder:
             pipeline = self.pipeline
@@ -70,10 +72,12 @@ class PackedModel:
                 Path(folder, "layout").write_bytes(self.layout)
             sheet = None if clinical is None else Path(clinical)
             second = None if sample_sheet is None else Path(sample_sheet)
-            scores = self.model.score_files(
+            scored = self.model.score_files(
                 _paths(files), clinical=sheet, test_dye=test_dye, pipeline=pipeline, sample_sheet=second, layers=further
             )
-        return with_standing(scores, self.card.verdict, self.card.validation)
+        if pages is not None:
+            write_pages(self.model, self.card, scored, Path(pages))
+        return with_standing(scored.table, self.card)
 
 
 def _paths(files: File | Iterable[File]) -> list[Path]:

@@ -13,10 +13,11 @@ from oncostrata.assets.normalization_reference import reference_names
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.genes.choice import GENE_CHOICE
-from oncostrata.model.card import Evidence, ModelCard, model_card
-from oncostrata.model.locked import LockedModel, require_files, with_standing
+from oncostrata.model.card import Evidence, ModelCard, model_card, with_standing
+from oncostrata.model.locked import LockedModel, require_files
 from oncostrata.model.new_layers import LayerFiles
 from oncostrata.model.packed import FEWEST_PATIENTS, packed_bytes
+from oncostrata.model.pages import write_pages
 from oncostrata.model.pipeline import Pipeline, table_prefix
 from oncostrata.model.summaries import rounded
 from oncostrata.resources.registry import Model, Registry
@@ -36,18 +37,24 @@ def predict(
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
     layers: LayerFiles | None = None,
+    pages: Path | None = None,
 ) -> pd.DataFrame:
     """A row for each sample. Naming a validation cohort reads the files as that cohort's, with its offsets."""
     require_files(files)
     registry = Registry(store, _trainer(study, store, cohort))
-    model = registry.model(version or _promoted(registry)).locked()
-    pipeline = _pipeline(study, registry, cohort, model)
-    scores = model.score_files(
+    stored = registry.model(version or _promoted(registry))
+    model = stored.locked()
+    pipeline = _pipeline(study, registry, cohort, stored, model)
+    scored = model.score_files(
         files, clinical=clinical, test_dye=test_dye, pipeline=pipeline, sample_sheet=sample_sheet, layers=layers
     )
     if note := registry.erasure_note(model.version):
-        scores.attrs["notes"] = [*scores.attrs["notes"], note]
-    return with_standing(scores, _verdict(registry, model.version), registry.validation(model.version))
+        scored.table.attrs["notes"].append(note)
+    card = _card(registry, stored, model, pipeline)
+    if pages:
+        store.require_outside(pages)
+        write_pages(model, card, scored, pages)
+    return with_standing(scored.table, card)
 
 
 def pack(study: Study, store: Store, cohort: str, version: str | None = None) -> tuple[bytes, ModelCard]:
@@ -55,7 +62,15 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
     registry = Registry(store, _trainer(study, store, cohort))
     promotion = registry.promotion()
     stored = registry.model(version or (promotion.version if promotion else registry.newest()))
-    model, uses = stored.locked(), registry.uses()
+    model = stored.locked()
+    pipeline = _pipeline(study, registry, cohort, stored, model)
+    _require_enough_patients(study, store, stored, cohort)
+    card = _card(registry, stored, model, pipeline)
+    return packed_bytes(model, pipeline, card), card
+
+
+def _card(registry: Registry, stored: Model, model: LockedModel, pipeline: Pipeline) -> ModelCard:
+    uses, standing = registry.uses(), registry.standing(model.version)
     evidence = [
         Evidence(
             analysis=analysis,
@@ -67,20 +82,18 @@ def pack(study: Study, store: Store, cohort: str, version: str | None = None) ->
         for name, entry in registry.verdicts(model.version).items()
         for analysis, verdict in entry.verdicts.items()
     ]
-    pipeline = _pipeline(study, registry, cohort, model)
-    _require_enough_patients(study, store, stored, cohort)
-    card = model_card(
+    return model_card(
         model,
         pipeline,
         cohort=registry.cohort,
         trained=stored.record.created[:10],
-        verdict=_verdict(registry, model.version),
-        objection=registry.objection(model.version),
-        validation=registry.validation(model.version),
+        verdict="negative" if standing.objection else "positive",
+        objection=standing.objection,
+        validation=standing.validation,
         evidence=evidence,
         erasure=registry.erasure_note(model.version),
+        absolute_risks=standing.absolute_risks,
     )
-    return packed_bytes(model, pipeline, card), card
 
 
 def _require_enough_patients(study: Study, store: Store, model: Model, name: str) -> None:
@@ -90,7 +103,7 @@ def _require_enough_patients(study: Study, store: Store, model: Model, name: str
     sheet = next((model.file(file) for file in model.record.files if file.startswith(ARCHIVED_SHEET)), None)
     counts = {trainer: len(read_sheet(sheet))} if sheet else {}
     if name != trainer:
-        predicted = _validation(study, store, name, model.record.version)
+        predicted = _validation(study, store, name, model)
         counts[name] = max(predicted.manifest.tables[analysis].rows for analysis in model.record.analyses)
     for cohort, count in counts.items():
         if count < FEWEST_PATIENTS:
@@ -100,12 +113,11 @@ def _require_enough_patients(study: Study, store: Store, model: Model, name: str
             )
 
 
-def _verdict(registry: Registry, version: str) -> str:
-    return "negative" if registry.objection(version) else "positive"
-
-
-def _pipeline(study: Study, registry: Registry, cohort: str, model: LockedModel) -> Pipeline:
-    return model.training if cohort == registry.cohort else _validator_pipeline(study, registry.store, cohort, model)
+def _pipeline(study: Study, registry: Registry, cohort: str, stored: Model, model: LockedModel) -> Pipeline:
+    if cohort == registry.cohort:
+        return model.training
+    predicted = _validation(study, registry.store, cohort, stored)
+    return _validator_pipeline(study, registry.store, cohort, model.training, predicted)
 
 
 def _trainer(study: Study, store: Store, cohort: str) -> str:
@@ -123,9 +135,10 @@ def _promoted(registry: Registry) -> str:
     raise refuse(f"Cohort {registry.cohort!r} has no promoted model", f"Run `oncostrata promote {registry.cohort}`")
 
 
-def _validation(study: Study, store: Store, name: str, version: str) -> Partition:
+def _validation(study: Study, store: Store, name: str, model: Model) -> Partition:
     """A validator's means and reference belong with a model only as they were when the model was validated there."""
     cohort, history = study.cohort(name), store.history("predictions", name)
+    version = model.record.parent or model.record.version
     predicted = next((each for each in history if each.manifest.model_version == version), None)
     now = scoring_settings(study, cohort)
     if predicted is None or any(predicted.manifest.settings.get(key) != now.get(key) for key in ("align", LAYERS)):
@@ -135,9 +148,8 @@ def _validation(study: Study, store: Store, name: str, version: str) -> Partitio
     return predicted
 
 
-def _validator_pipeline(study: Study, store: Store, name: str, model: LockedModel) -> Pipeline:
-    cohort, trained, predicted = study.cohort(name), model.training, _validation(study, store, name, model.version)
-    matrix = store.upstream(predicted, "normalized_matrix")
+def _validator_pipeline(study: Study, store: Store, name: str, trained: Pipeline, predicted: Partition) -> Pipeline:
+    cohort, matrix = study.cohort(name), store.upstream(predicted, "normalized_matrix")
     data, reference = _reading(store, cohort, trained, matrix)
     layers = {}
     for layer in study.layers(name):

@@ -1,6 +1,7 @@
 """Promotion, for the command and the UI's job alike."""
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata.evaluation.calibration import FAILED
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import Study
@@ -19,6 +20,8 @@ def promote(
     told += "".join(f"\n{name}: {evidence.sentence}" for name, evidence in standing.external.items())
     if not standing.external and not entry.unvalidated:
         told += f" It is {standing.validation}."
+    for name, said in standing.absolute_risks.items():
+        told += f"\nWarning: the absolute risks of {name} {said}." if said.startswith(FAILED) else ""
     expected = [*study.validators(cohort), *study.broken_validators(cohort)]
     if awaited := [name for name in expected if name not in registry.verdicts(entry.version)]:
         told += f"\nWarning: it has no verdict from {listed(awaited)}. `oncostrata run` validates the newest model."

@@ -30,6 +30,7 @@ def write_predictions(
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
     layers: LayerFiles | None = None,
+    pages: Path | None = None,
 ) -> pd.DataFrame:
     """Score the files with a cohort's promoted model, or with ``version``. Returns what it wrote."""
     require_safe_output(study, store, output)
@@ -44,6 +45,7 @@ def write_predictions(
         test_dye=test_dye,
         sample_sheet=sample_sheet,
         layers=layers,
+        pages=pages,
     )
     write_table(scores, output)
     return scores
@@ -65,11 +67,14 @@ def write_scores(
     test_dye: str | None = None,
     sample_sheet: Path | None = None,
     layers: LayerFiles | None = None,
+    pages: Path | None = None,
 ) -> tuple[pd.DataFrame, ModelCard]:
     """Score the files with a packed model. Returns what it wrote, and the model's card."""
     _require_writable(output, pack, *files, clinical, sample_sheet, *chain(*(layers or {}).values()))
     model = load_model(pack)
-    scores = model.score(files, clinical=clinical, test_dye=test_dye, sample_sheet=sample_sheet, layers=layers)
+    scores = model.score(
+        files, clinical=clinical, test_dye=test_dye, sample_sheet=sample_sheet, layers=layers, pages=pages
+    )
     write_table(scores, output)
     return scores, model.card
 

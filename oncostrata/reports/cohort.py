@@ -7,9 +7,11 @@ from markupsafe import Markup
 
 from oncostrata.methods.quality import QUALITY_METRICS
 from oncostrata.reports import kit, patients
+from oncostrata.reports.checklist import checklist
 from oncostrata.reports.content import ReportContent
 from oncostrata.reports.exhibits import numbered
 from oncostrata.reports.external import external_sections
+from oncostrata.reports.flow import flow, flow_figure
 from oncostrata.reports.ma_plots import ma_figure
 from oncostrata.reports.quality_plots import quality_figure
 from oncostrata.study import plugins
@@ -19,6 +21,7 @@ _MOST_SHIFTED = 10
 
 def cohort_report(content: ReportContent) -> str:
     """One HTML page that needs no other file and no network."""
+    stages = flow(content)
     return numbered(
         kit.render(
             "cohort/report.html",
@@ -31,7 +34,9 @@ def cohort_report(content: ReportContent) -> str:
             repeated_pairs=_repeated_pairs(content),
             external=external_sections(content.external) if content.external else ("", ""),
             genes=content.genes.section(),
-            flow=patients.flow(content),
+            flow=stages,
+            flow_figure=flow_figure(stages, len(content.analyses)) if len(stages) > 1 else None,
+            checklist=checklist(content) if content.analyses else None,
             left_out=patients.left_out(content),
             methods=_methods(content),
             provenance=_headed(content.provenance, item="Item", value="Value"),
@@ -63,12 +68,17 @@ def _repeated_pairs(content: ReportContent) -> int:
 
 def _clinical(content: ReportContent) -> dict[str, Any]:
     if content.patients is None:
-        return {"summaries": {}, "missing": None}
+        return {"summaries": {}, "missing": None, "cohorts": None}
     # A cohort that validates only the classifier need not declare the training cohort's covariates.
     covariates = [name for name in content.covariates if name in content.patients]
     markers = pd.DataFrame() if content.markers is None else content.markers
     described = content.patients if markers.empty else content.patients.join(markers, on="sample")
+    cohorts = None
+    if content.validators is not None:
+        own = patients.characteristics(f"{content.cohort} (training)", content.patients, covariates)
+        cohorts = patients.side_by_side(pd.concat([own, content.validators]))
     return {
+        "cohorts": cohorts,
         "summaries": patients.summaries(described, [*markers.columns, *covariates]),
         "missing": patients.missing_data(content.patients, covariates),
     }

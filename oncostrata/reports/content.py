@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,11 +24,13 @@ def clinical_codings(clinical: ClinicalSpec | None) -> dict[str, str]:
     """For `ReportContent.codings`: the sheet's column and codes behind each class, arm and status that is declared."""
     sections = (clinical.label, clinical.treatment, clinical.event) if clinical else ()
     codings = {
-        _CODED.get(key, key): f"{section.column} {', '.join(codes)}"
+        _CODED.get(key, key.removeprefix("arms.")): f"{section.column} {', '.join(codes)}"
         for section in sections
         if section
         for key, codes in section.classes.items()
     }
+    if clinical and clinical.label and clinical.label.name:
+        codings[_CODED["positive"]] = f"{clinical.label.name} ({codings[_CODED['positive']]})"
     return {"endpoint": clinical.endpoint, **codings} if clinical and clinical.endpoint != UNNAMED_ENDPOINT else codings
 
 
@@ -44,6 +46,12 @@ class AnalysisPart:
     """What the verdict was adjusted for, and whom it leaves out."""
     markers: str = ""
     """The section on each marker by itself, where the features are a few markers."""
+    metrics: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    """Each with its limits."""
+    filled: Collection[str] = ()
+    """Its tables that have rows."""
+    risks_failed: str = ""
+    """If a validator found its absolute risks not to hold, the end of a sentence that begins with those."""
 
     @property
     def title(self) -> str:
@@ -94,6 +102,8 @@ class ReportContent:
     validation: str = ""
     """Of a training cohort's model: such as "validated internally only"."""
     external: Validators | None = None
+    validators: pd.DataFrame | None = None
+    """Their `oncostrata.reports.patients.characteristics`."""
     comparison: pd.DataFrame | None = None
     """The new model against the promoted one; shown as it is."""
     promoted_version: str | None = None

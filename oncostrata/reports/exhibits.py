@@ -1,4 +1,4 @@
-"""A page's figures as numbered exhibits, each with the table that it was drawn from."""
+"""A page's figures and tables as numbered exhibits. A figure has the values that it was drawn from."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
+
+from markupsafe import Markup
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,13 +25,15 @@ _COLLECTED: ContextVar[list[Exhibit] | None] = ContextVar("collected", default=N
 
 @dataclass(frozen=True)
 class Exhibit:
-    figure: Figure
+    figure: Figure | None
     caption: str
+    shown: pd.DataFrame | None = None
+    """In place of a figure, a table as the page has it."""
 
     @property
     def table(self) -> pd.DataFrame | None:
         """None if whoever drew the figure gave none."""
-        return _TABLES.get(self.figure)
+        return self.shown if self.figure is None else _TABLES.get(self.figure)
 
 
 def with_table(figure: Figure, table: pd.DataFrame) -> Figure:
@@ -54,24 +58,29 @@ def with_table(figure: Figure, table: pd.DataFrame) -> Figure:
     return figure
 
 
-def file_stem(number: int) -> str:
-    return f"figure-{number:02}"
+def file_stem(kind: str, number: int) -> str:
+    return f"{kind}-{number:02}"
 
 
 def numbered(page: str) -> str:
-    """Parts are rendered out of order, so only the finished page knows a figure's number."""
-    numbers = itertools.count(1)
+    """Parts are rendered out of order, so only the finished page knows an exhibit's number."""
+    numbers = {"figure": itertools.count(1), "table": itertools.count(1)}
 
-    def label(_: re.Match[str]) -> str:
-        number = next(numbers)
-        return f"<figcaption><b>Figure {number}</b> (<code>{file_stem(number)}</code>). "
+    def label(kind: str) -> str:
+        number = next(numbers[kind])
+        return f"<b>{kind.capitalize()} {number}</b> (<code>{file_stem(kind, number)}</code>). "
 
-    return re.sub("<figcaption>", label, page)
+    page = re.sub("<figcaption>", lambda _: f"<figcaption>{label('figure')}", page)
+    return re.sub(
+        "<table data-exhibit>\n(<caption>)?",
+        lambda found: f"<table>\n<caption>{label('table')}{'' if found[1] else '</caption>'}",
+        page,
+    )
 
 
 @contextmanager
 def collecting() -> Iterator[list[Exhibit]]:
-    """Meanwhile, figures go into this list, and pages get their places in it instead of pictures."""
+    """Meanwhile, exhibits go into this list, and pages get their places in it instead."""
     collected: list[Exhibit] = []
     token = _COLLECTED.set(collected)
     try:
@@ -80,13 +89,23 @@ def collecting() -> Iterator[list[Exhibit]]:
         _COLLECTED.reset(token)
 
 
-def collect(exhibit: Exhibit) -> int | None:
-    """Its place in the list of `collecting`; None if nobody collects."""
-    if (collected := _COLLECTED.get()) is None:
-        return None
+def is_collecting() -> bool:
+    return _COLLECTED.get() is not None
+
+
+def placed(exhibit: Exhibit) -> Markup:
+    """What stands for it in a page: its place in the list of `collecting`."""
+    collected = _COLLECTED.get()
+    assert collected is not None
     collected.append(exhibit)
-    return len(collected) - 1
+    return Markup('<figure data-place="{}"></figure>').format(len(collected) - 1)
 
 
-def in_page_order(page: str, collected: Sequence[Exhibit]) -> list[Exhibit]:
-    return [collected[int(place)] for place in re.findall(r'<figure data-place="(\d+)">', page)]
+def in_page_order(page: str, collected: Sequence[Exhibit]) -> dict[str, Exhibit]:
+    """By their files' stem: the figures, and then the tables."""
+    exhibits = [collected[int(place)] for place in re.findall(r'<figure data-place="(\d+)">', page)]
+    kinds = {
+        "figure": [each for each in exhibits if each.figure],
+        "table": [each for each in exhibits if not each.figure],
+    }
+    return {file_stem(kind, number): each for kind, own in kinds.items() for number, each in enumerate(own, 1)}

@@ -1,4 +1,4 @@
-"""The forest plot: ratios with their intervals, one to a line."""
+"""The forest plot: ratios with their intervals, one to a line, drawn and in numbers."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from oncostrata.reports import kit
 from oncostrata.reports.exhibits import with_table
 
-_NAME_LENGTH = 28
+_NAME_LENGTH = 34
 _TICKS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100)
 _WIDEST = np.log(100)
 
@@ -30,7 +30,8 @@ def forest_plot(
 
     The last ``combined`` lines are diamonds, and the very last has the ``prediction`` interval dashed.
     """
-    figure = kit.new_figure(7, 0.9 + 0.3 * len(names))
+    labels = kit.distinct_labels(list(names), _NAME_LENGTH)
+    figure = kit.new_figure(7, 0.9 + (0.15 + 0.15 * max(label.count("\n") + 1 for label in labels)) * len(names))
     plot, ink = figure.subplots(), kit.LINES[0]["color"]
     ratios = _shown(np.column_stack([estimates, lowers, uppers]))
     sizes = np.full(len(names), 6.0) if weights is None else 3 + 7 * np.sqrt(np.nan_to_num(weights))
@@ -44,11 +45,15 @@ def forest_plot(
             plot.plot([lower, upper], [height] * 2, color=ink, linewidth=1.2)
             plot.plot(estimate, height, "s", color=ink, markersize=sizes[height])
     plot.axvline(1, color="0.5", linewidth=0.8)
-    plot.set_yticks(range(len(names)), [kit.shortened(name, _NAME_LENGTH) for name in names])
+    plot.set_yticks(range(len(names)), labels, fontsize=9)
     plot.set(xscale="log", ylim=(len(names) - 0.4, -0.6), xlabel=label)
     ticks = _ticks(*plot.get_xlim())
     plot.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     plot.minorticks_off()
+    with np.errstate(over="ignore"):
+        numbers = [kit.interval(*row) for row in np.exp(np.column_stack([estimates, lowers, uppers]).astype(float))]
+    for height, text in enumerate(numbers):
+        plot.text(1.02, height, text, transform=plot.get_yaxis_transform(), va="center", fontsize=9)
     table = pd.DataFrame(np.column_stack([estimates, lowers, uppers]), columns=["log_ratio", "lower", "upper"])
     table.insert(0, "name", list(names))
     if weights is not None:

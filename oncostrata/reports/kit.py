@@ -10,6 +10,7 @@ import base64
 import io
 import math
 import re
+import textwrap
 import threading
 import warnings
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from oncostrata.reports.exhibits import Exhibit, collect
+from oncostrata.reports.exhibits import Exhibit, is_collecting, placed
 from oncostrata.study import plugins
 
 if TYPE_CHECKING:
@@ -190,6 +191,14 @@ def shortened(name: str, length: int) -> str:
     return name if len(name) <= length else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[-half:]}"
 
 
+def distinct_labels(names: list[str], length: int) -> list[str]:
+    """Each `shortened`, unless that would make it look like another: it is then wrapped instead."""
+    short = [shortened(name, length) for name in names]
+    return [
+        cut if short.count(cut) == 1 else textwrap.fill(name, length) for name, cut in zip(names, short, strict=True)
+    ]
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """A number of things. The plural ends in s unless it is given.
 
@@ -254,6 +263,11 @@ def table_html(frame: pd.DataFrame, caption: str = "") -> Markup:
     """
     columns = [frame.iloc[:, position] for position in range(frame.shape[1])]
     cells = [[_cell(None if missing else x) for x, missing in zip(c.tolist(), c.isna(), strict=True)] for c in columns]
+    if is_collecting():
+        import pandas as pd
+
+        texts = [[cell.striptags() if isinstance(cell, Markup) else cell for cell in column] for column in cells]
+        return placed(Exhibit(None, caption, pd.DataFrame(list(zip(*texts, strict=True)), columns=frame.columns)))
     return render(
         "table.html",
         caption=caption,
@@ -336,8 +350,8 @@ def figure_html(figure: Figure, caption: str) -> Markup:
     --------
     >>> html = figure_html(new_figure(1, 1), "An empty figure")
     """
-    if (place := collect(Exhibit(figure, caption))) is not None:
-        return Markup('<figure data-place="{}"></figure>').format(place)
+    if is_collecting():
+        return placed(Exhibit(figure, caption))
     image = base64.b64encode(figure_png(figure)).decode("ascii")
     return render("figure.html", image=image, caption=caption, width=round(96 * figure.get_figwidth()))
 

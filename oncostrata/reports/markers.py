@@ -40,7 +40,7 @@ def marker_section(effects: pd.DataFrame, *, adjusted: bool, observational: bool
         listing=listing if is_number.any() else listing.drop(columns="Per unit"),
         figure=figure,
         measure=measure,
-        interaction=measure == INTERACTION,
+        interaction=measure.startswith(INTERACTION),
         adjusted=adjusted,
         observational=observational,
     )

@@ -1,41 +1,32 @@
-"""The tables that describe a cohort's patients: their flow, their characteristics, and what is missing."""
+"""The tables that describe a cohort's patients: who was left out, their characteristics, and what is missing."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from oncostrata.clinical.rows import OUTSIDE_ONLY
+from oncostrata.clinical.survival import survival_of
 from oncostrata.methods.survival import median_follow_up
 from oncostrata.reports.content import ReportContent
 from oncostrata.reports.kit import NO_VALUE, number, with_code
+from oncostrata.study.settings.clinical import ARM, COMPETING
 
 _GROUPINGS = {"treated": ("arm", "Treated", "Control"), "label": ("class", "Positive", "Negative")}
 _OUTCOMES = {"time_years": "Time", "event": "Event", "treated": "Arm", "label": "Class", "batch": "Batch"}
 
 Describe = Callable[[pd.DataFrame], str]
-Stage = tuple[str, int, list[tuple[str, int]]]
-
-
-def flow(content: ReportContent) -> list[Stage]:
-    """Each stage's name and size, with the reasons and counts of those left out on the way to it."""
-    left_out = _reasons(content.exclusions)
-    stages: list[Stage] = []
-    if left_out:
-        start = f"In the sheet or among the {content.unit}s" if content.markers is None else "In the sheet"
-        stages.append((start, content.arrays + sum(n for _, n in left_out), []))
-    stages.append((f"{content.unit.capitalize()}s kept", content.arrays, left_out))
-    stages += [(f"Analysed: {p.title.lower()}", p.patients_used, _reasons(p.exclusions)) for p in content.analyses]
-    return stages
 
 
 def left_out(content: ReportContent) -> pd.DataFrame:
-    """Everyone who was left out, by name."""
+    """Everyone who was left out, by name. Those of another subset were never this cohort's, and are only counted."""
     scopes = [("the cohort", content.exclusions), *((part.title.lower(), part.exclusions) for part in content.analyses)]
     rows = [
         (sample, scope, with_code(str(reason)))
         for scope, table in scopes
         if table is not None
         for sample, reason in zip(table["sample"], table["reason"], strict=True)
+        if reason != OUTSIDE_ONLY
     ]
     return pd.DataFrame(rows, columns=["Sample", "Left out of", "Reason"], dtype=object)
 
@@ -51,6 +42,9 @@ def summaries(patients: pd.DataFrame, covariates: Sequence[str]) -> dict[str, pd
         for column, (name, yes, no) in _GROUPINGS.items()
         if column in patients
     } or {"Patients": {"All": patients}}
+    if ARM in patients:
+        by_arm = {f"Arm {arm}": group for arm, group in patients.groupby(ARM)}
+        groupings["Patients by arm"] = {"All": patients, **by_arm, "Control": groupings["Patients by arm"]["Control"]}
     lines = list(_lines(patients, covariates))
     return {
         caption: pd.DataFrame(
@@ -60,15 +54,26 @@ def summaries(patients: pd.DataFrame, covariates: Sequence[str]) -> dict[str, pd
     }
 
 
+def characteristics(cohort: str, patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
+    """``cohort``, ``line`` and ``text``: its column of the table that sets cohorts side by side."""
+    rows = [(name, describe(patients)) for name, describe in _lines(patients, [c for c in covariates if c in patients])]
+    shares = {"treated": "Treated", "label": "Positive class"}
+    rows += [(name, _share(patients[column].dropna())) for column, name in shares.items() if column in patients]
+    return pd.DataFrame([(cohort, *row) for row in rows], columns=["cohort", "line", "text"], dtype=str)
+
+
+def side_by_side(columns: pd.DataFrame) -> pd.DataFrame:
+    """From several cohorts' `characteristics`, in their order."""
+    table = columns.drop_duplicates(["cohort", "line"]).pivot(index="line", columns="cohort", values="text")
+    table = table.reindex(index=columns["line"].unique(), columns=columns["cohort"].unique())
+    return table.fillna(NO_VALUE).rename_axis("").reset_index()
+
+
 def missing_data(patients: pd.DataFrame, covariates: Sequence[str]) -> pd.DataFrame:
     """A row for each variable that some patient lacks."""
     names = {column: name for column, name in _OUTCOMES.items() if column in patients} | {c: c for c in covariates}
     rows = [(name, _share(patients[column].isna())) for column, name in names.items() if patients[column].isna().any()]
     return pd.DataFrame(rows, columns=["Variable", "Missing"])
-
-
-def _reasons(exclusions: pd.DataFrame | None) -> list[tuple[str, int]]:
-    return [] if exclusions is None else list(exclusions.groupby("reason", sort=False, dropna=False).size().items())
 
 
 def _lines(patients: pd.DataFrame, covariates: Sequence[str]) -> Iterator[tuple[str, Describe]]:
@@ -81,6 +86,8 @@ def _lines(patients: pd.DataFrame, covariates: Sequence[str]) -> Iterator[tuple[
     yield "Patients", lambda group: f"{len(group):,}"
     if "event" in patients:
         yield "Events", share("event", True)
+        if COMPETING in patients:
+            yield "Competing events", share(COMPETING, True)
         if "time_years" in patients:
             yield "Median follow-up in years (reverse Kaplan-Meier)", _follow_up
     for name in covariates:
@@ -109,5 +116,5 @@ def _follow_up(patients: pd.DataFrame) -> str:
     known = patients.dropna(subset=["time_years", "event"])
     if known.empty:
         return NO_VALUE
-    median = median_follow_up(known["time_years"].to_numpy(dtype=float), known["event"].to_numpy(dtype=bool))
+    median = median_follow_up(survival_of(known))
     return number(median, 1) if np.isfinite(median) else "not estimable"

@@ -32,7 +32,7 @@ def plan_page(cohort: str, plans: Mapping[str, Plan], *, simulated: bool) -> str
 
 def premises(plan: Plan) -> str:
     totals = plan.totals
-    outcome = "in the positive class" if totals.endpoint == "labels" else "with an event"
+    outcome = "in the positive class" if totals.endpoint == "labels" or totals.on_a_label else "with an event"
     arms = f", {totals.treated_share:.0%} treated" if totals.endpoint == "benefit" else ""
     return (
         f"The cohort has {totals.patients:,} patients ({totals.event_share:.0%} {outcome}{arms}) and "

@@ -1,7 +1,8 @@
 """The parts of plots that several analyses draw: survival curves, histograms and the choice of lambda."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,33 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
+from oncostrata.methods.design import Design
 from oncostrata.reports.exhibits import with_table
 from oncostrata.reports.kit import LINES, new_figure
 from oncostrata.study.settings.clinical import UNNAMED_ENDPOINT
 
 FILL = "#c9d3df"
+RISK_LINES: tuple[dict[str, Any], ...] = (
+    {"color": "#1f5fa8", "linestyle": "-"},
+    {"color": "#a86a00", "linestyle": "--"},
+    {"color": "#b3202c", "linestyle": "-."},
+)
+"""For low, intermediate and high risk."""
 _ROUNDING = 1e-12
+
+
+def with_endpoint(curves: pd.DataFrame, endpoint: str, design: Design) -> pd.DataFrame:
+    """With the cohort's name for it, and the column ``competing`` if the curves allow for competing events."""
+    return curves.assign(endpoint=endpoint, **({} if design.competing is None else {"competing": True}))
 
 
 def endpoint_of(curves: pd.DataFrame) -> str:
     """The cohort's name for it. Curves that an earlier release stored have none."""
     return curves["endpoint"].iloc[0] if "endpoint" in curves else UNNAMED_ENDPOINT
+
+
+def survival_label(curves: pd.DataFrame) -> str:
+    return axis_label("1 - cumulative incidence" if "competing" in curves else endpoint_of(curves))
 
 
 def axis_label(words: str) -> str:
@@ -39,22 +56,28 @@ def survival_frame(plot: Axes, count: Axes, longest: float, groups: int) -> list
     return ticks
 
 
-def draw_survival(plot: Axes, count: Axes, curves: pd.DataFrame, rows: Mapping[str, int], ticks: list[float]) -> None:
-    """Each ``group``'s Kaplan-Meier curve, with marks at censoring. ``rows`` orders their lines and numbers at risk."""
+def draw_survival(
+    plot: Axes, count: Axes, curves: pd.DataFrame, lines: Mapping[str, Mapping[str, Any]], ticks: list[float]
+) -> None:
+    """Each ``group``'s curve and band, with marks at censoring. ``lines`` has their looks, in the rows' order."""
     if curves.empty:
         plot.text(0.5, 0.5, "No patients", transform=plot.transAxes, ha="center", fontsize=9)
         return
     for group, curve in curves.groupby("group", sort=False):
-        row = rows[group]
-        colour = LINES[row]["color"]
-        steps = np.append(0, curve["time_years"]), np.append(1, curve["survival"])
-        plot.step(*steps, where="post", label=group, **LINES[row])
+        row, colour = list(lines).index(str(group)), lines[str(group)]["color"]
+        plot.step(curve["time_years"], curve["survival"], where="post", label=group, **lines[str(group)])
+        plot.fill_between(
+            curve["time_years"], curve["lower"], curve["upper"], step="post", color=colour, alpha=0.12, linewidth=0
+        )
         censored = curve[curve["censored"] > 0]
         plot.plot(censored["time_years"], censored["survival"], "|", color=colour, markersize=4, markeredgewidth=0.5)
         for tick, at_risk in zip(ticks, numbers_at_risk(curve, ticks), strict=True):
             count.text(tick, row, f"{at_risk:.0f}", ha="center", va="center", color=colour, fontsize=8)
+        if plot.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            place: dict[str, Any] = {"transform": count.get_yaxis_transform(), "ha": "right", "va": "center"}
+            count.text(0, row, str(group).removesuffix(" risk"), color=colour, fontsize=8, **place)
     plot.legend(frameon=False, fontsize=8, loc="best")
-    count.text(0, -1, "At risk, in the legend's order", transform=count.get_yaxis_transform(), fontsize=7)
+    count.text(0, -1, "At risk", transform=count.get_yaxis_transform(), fontsize=8)
 
 
 def numbers_at_risk(curve: pd.DataFrame, times: list[float]) -> np.ndarray:
@@ -88,13 +111,18 @@ def variances(filtered: pd.DataFrame) -> Figure:
 
 
 def histograms(
-    values: pd.Series, groups: Mapping[str, np.ndarray], name: str, unit: str, limits: tuple[float, float] | None = None
+    values: pd.Series,
+    groups: Mapping[str, np.ndarray],
+    name: str,
+    unit: str,
+    limits: tuple[float, float] | None = None,
+    lines: Sequence[Mapping[str, Any]] = LINES,
 ) -> Figure:
     """An outline for each group, which marks its rows of ``values``."""
     figure, plot = histogram_frame(name, unit)
     edges = bin_edges(limits or values, 40)
     counts = {label: np.histogram(values[rows], edges)[0] for label, rows in groups.items()}
-    for (label, rows), line in zip(groups.items(), LINES, strict=False):
+    for (label, rows), line in zip(groups.items(), lines, strict=False):
         plot.stairs(counts[label], edges, label=f"{label} ({rows.sum():,})", linewidth=1.5, **line)
     return with_table(with_legend(figure, len(groups)), pd.DataFrame({"from": edges[:-1], "to": edges[1:], **counts}))
 

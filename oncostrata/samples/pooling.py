@@ -11,7 +11,7 @@ from oncostrata.clinical.endpoints import endpoint_of
 from oncostrata.clinical.groupings import crossed
 from oncostrata.samples.overlap import Roster, overlap
 from oncostrata.study.folder import Cohort
-from oncostrata.study.settings.clinical import CODED_AS
+from oncostrata.study.settings.clinical import CODED_AS, ENTRY, FURTHER_COLUMNS
 from oncostrata.study.settings.pools import pooled_id
 
 
@@ -19,8 +19,11 @@ def pooled_roster(pool: Cohort, members: Mapping[str, Roster]) -> Roster:
     """Each member is a batch, within which its own batches lie."""
     clinical = pool.spec.clinical
     assert clinical is not None
-    columns = ["sample", *(column for key, column in CODED_AS.items() if getattr(clinical, key)), *clinical.covariates]
+    outcomes = [column for key, column in (*CODED_AS.items(), *FURTHER_COLUMNS.items()) if getattr(clinical, key)]
+    columns = ["sample", *outcomes, *clinical.covariates]
     patients = pd.concat([_patients(name, roster, columns) for name, roster in members.items()], ignore_index=True)
+    if ENTRY in patients:
+        patients[ENTRY] = patients[ENTRY].fillna(0.0)
     levels = {name: pd.CategoricalDtype(list(spec.levels)) for name, spec in clinical.covariates.items() if spec.levels}
     return Roster(
         cohort=pool,
@@ -38,7 +41,7 @@ def by_pooled_id(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _patients(member: str, roster: Roster, columns: list[str]) -> pd.DataFrame:
     own = roster.patients
-    table = own[columns].assign(sample=own["sample"].map(partial(pooled_id, member)))
+    table = own.filter(columns).assign(sample=own["sample"].map(partial(pooled_id, member)))
     table["batch"] = crossed(own.filter(["batch"]).assign(member=member).iloc[:, ::-1])
     if "patient" in own or "patient" in roster.barcodes:
         ids = own["patient"] if "patient" in own else own["sample"].map(roster.barcodes["patient"])

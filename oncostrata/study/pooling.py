@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from oncostrata._support.errors import suggest
 from oncostrata._support.fields import Conflict
+from oncostrata.study import plugins
 from oncostrata.study.settings.cohort import CohortFile
-from oncostrata.study.settings.pools import covariate_conflicts, pooled_clinical
+from oncostrata.study.settings.pools import covariate_conflicts, outcome_conflicts, pooled_clinical
 
 
 def member_conflicts(name: str, pool: CohortFile, cohorts: Mapping[str, CohortFile | None]) -> Iterator[Conflict]:
@@ -33,7 +34,10 @@ def member_conflicts(name: str, pool: CohortFile, cohorts: Mapping[str, CohortFi
         kinds = ", ".join(f"{member} {spec.data.measures}" for member, spec in members.items())
         yield Conflict("pools", f"The members measure different things ({kinds})", "Pool those that measure the same")
     if members:
-        yield from covariate_conflicts({member: spec.clinical for member, spec in members.items() if spec.clinical})
+        sheets = {member: spec.clinical for member, spec in members.items() if spec.clinical}
+        yield from (*outcome_conflicts(sheets), *covariate_conflicts(sheets))
+        for analysis in pool.train.analyses:
+            yield from plugins.ANALYSES[analysis].conflicts(with_members(pool, list(members.values())))
 
 
 def with_members(pool: CohortFile, members: list[CohortFile]) -> CohortFile:

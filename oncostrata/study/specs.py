@@ -199,6 +199,15 @@ class AnalysisSpec:
     cost: Cost = field(default_factory=Cost)
     """From this, `check` and `run` say how long a long job will take."""
     revisions: tuple[Revision, ...] = ()
+    needs_instead: Callable[[Any], tuple[str, ...] | None] = lambda settings: None
+    """In place of ``needs``, if its settings choose another outcome."""
+    implied: Callable[[Mapping[str, Any]], dict[str, Any]] = lambda clinical: {}
+    """Defaults of its settings that follow from what is written under ``clinical``."""
+    conflicts: Callable[[Any], Iterable[Any]] = lambda cohort_file: ()
+    """A `Conflict` for each way in which its settings disagree with the rest of the training cohort's file."""
+
+    def needs_of(self, settings: Any) -> tuple[str, ...]:
+        return self.needs_instead(settings) or self.needs
 
     def owns(self, table: str) -> bool:
         return f"{table}_".startswith(f"{self.name}_")

@@ -26,6 +26,7 @@ def validation_conflicts(
     else:
         yield from spec.lacks(training.train.analyses)
         yield from _data_conflicts(spec, name, training)
+        yield from _outcome_conflicts(spec, name, training)
         if training.model_covariates:
             yield from _covariate_conflicts(spec, name, training)
 
@@ -43,6 +44,22 @@ def _data_conflicts(spec: CohortFile, name: str, training: CohortFile) -> Iterat
         if layer not in training.layers:
             cause = f"The training cohort {name!r} has no layer {layer!r}"
             yield Conflict(f"layers.{layer}", cause, suggest(layer, training.layers))
+
+
+def _outcome_conflicts(spec: CohortFile, name: str, training: CohortFile) -> Iterator[Conflict]:
+    ours, theirs = spec.clinical, training.clinical
+    if not (ours and theirs):
+        return
+    if ours.event and theirs.event and theirs.event.competing and not ours.event.competing:
+        cause = f"The model of {name!r} allows for competing events, so its risks would seem too low without them"
+        yield Conflict("clinical.event", cause, "List their codes under `competing`, even if nobody here has one")
+    if ours.treatment and theirs.treatment:
+        known = theirs.treatment.arms
+        if known and not ours.treatment.arms:
+            yield Conflict("clinical.treatment", f"{name!r} has several arms", "Name this one's under `arms`, as there")
+        for arm in (arm for arm in ours.treatment.arms if arm not in known):
+            remedy = suggest(arm, known) if known else "Give the one that it was trained on as `treated`"
+            yield Conflict(f"clinical.treatment.arms.{arm}", f"The training cohort {name!r} has no arm {arm!r}", remedy)
 
 
 def _covariate_conflicts(spec: CohortFile, trainer: str, training: CohortFile) -> Iterator[Conflict]:

@@ -13,7 +13,7 @@ def figures(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="A new or empty folder.")],
     study: StudyOption = Path(),
 ) -> None:
-    """Write each figure of a cohort's report as SVG and PDF, with its values as CSV."""
+    """Write each figure of a cohort's report as SVG and PDF, with its values as CSV, and each table as CSV."""
     from oncostrata.operations.report_figures import write_figures
     from oncostrata.reports.kit import counted
 
@@ -21,4 +21,5 @@ def figures(
     for stem, exhibit in exhibits.items():
         if exhibit.table is None:
             say(f"Warning: the analysis gives no table for {stem}.", error=True)
-    say(f"Wrote {counted(len(exhibits), 'figure')} to {output}.")
+    tables = sum(exhibit.figure is None for exhibit in exhibits.values())
+    say(f"Wrote {counted(len(exhibits) - tables, 'figure')} and {counted(tables, 'table')} to {output}.")

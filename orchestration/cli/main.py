@@ -34,6 +34,7 @@ for command in (
     figures.figures,
     models.models,
     models.promote,
+    models.recalibrate,
     scoring.predict,
     scoring.pack,
     scoring.score,

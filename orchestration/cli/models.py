@@ -1,4 +1,4 @@
-"""`models` and `promote`."""
+"""`models`, `promote` and `recalibrate`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +30,10 @@ def models(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
             standing = registry.standing(version)
             in_use = "  promoted" if promotion and promotion.version == version else ""
             say(f"  {version}  trained {_time(model.record.created)}{in_use}  {standing.validation}")
+            if model.record.parent:
+                say(f"    recalibrated from {model.record.parent}, whose scores and verdicts it has")
+            for analysis, said in standing.absolute_risks.items():
+                say(f"    The absolute risks of {analysis} {said}.")
             for analysis, evidence in standing.external.items():
                 say(f"    external evidence, {analysis}: {evidence.sentence}")
             if note := registry.erasure_note(version):
@@ -67,3 +71,16 @@ def promote(
 
     loaded, store = open_study(study, needs_cohorts=False)
     say(promotion.promote(loaded, store, cohort, version, reason=reason, who=who, unvalidated=unvalidated))
+
+
+def recalibrate(
+    cohort: Annotated[str, typer.Argument(metavar="COHORT", help="A validation cohort.")],
+    slope: Annotated[bool, typer.Option("--slope", help="Refit the score's slope too.")] = False,
+    study: StudyOption = Path(),
+) -> None:
+    """Make a version of the model whose absolute risks are those of a validation cohort."""
+    from oncostrata.operations import recalibration
+
+    made = recalibration.recalibrate(*open_study(study), cohort, slope=slope)
+    say(f"Model {made.version} is {made.parent} with the risks of {cohort}, which is now no evidence that they hold.")
+    say(f"To use it: oncostrata promote {made.cohort} {made.version}")

@@ -17,6 +17,7 @@ Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help=".c
 Sheet = Annotated[Path | None, typer.Option(metavar="SHEET", help="The patients' covariates.")]
 SampleSheet = Annotated[Path | None, typer.Option(metavar="SHEET", help="Links the samples to patients.")]
 Layers = Annotated[list[str] | None, typer.Option(metavar="NAME=FILE", help="A further layer's file. Repeat it.")]
+Pages = Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder, for a printable page on each patient.")]
 Dye = Annotated[str | None, typer.Option(metavar="Cy5|Cy3", help="The dye of the test samples.")]
 
 
@@ -29,6 +30,7 @@ def predict(
     test_dye: Dye = None,
     samples: SampleSheet = None,
     layer: Layers = None,
+    pages: Pages = None,
     study: StudyOption = Path(),
 ) -> None:
     """Score new patients with a cohort's promoted model."""
@@ -46,6 +48,7 @@ def predict(
         test_dye=test_dye,
         sample_sheet=samples,
         layers=_by_layer(layer),
+        pages=pages,
     )
     _say_scored(scores, output)
 
@@ -74,12 +77,20 @@ def score(
     test_dye: Dye = None,
     samples: SampleSheet = None,
     layer: Layers = None,
+    pages: Pages = None,
 ) -> None:
     """Score new patients with a packed model. It needs no study."""
     from oncostrata.operations.scoring import write_scores
 
     scores, card = write_scores(
-        model, files, output, clinical=clinical, test_dye=test_dye, sample_sheet=samples, layers=_by_layer(layer)
+        model,
+        files,
+        output,
+        clinical=clinical,
+        test_dye=test_dye,
+        sample_sheet=samples,
+        layers=_by_layer(layer),
+        pages=pages,
     )
     _say_scored(scores, output)
     if card.simulated:

@@ -44,7 +44,7 @@ def simulate(kind, seed, patients=400, genes=60, effect=1.0):
 
 def marked(outcome, marks):
     if isinstance(outcome, Benefit):
-        return replace(outcome, survival=marked(outcome.survival, marks))
+        return replace(outcome, outcome=marked(outcome.survival, marks))
     return (
         Labels(marks, outcome.design) if isinstance(outcome, Labels) else Survival(outcome.time, marks, outcome.design)
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from oncostrata import InputError, PrognosisModel, TreatmentBenefitModel
 from oncostrata._support.parallel import SERIAL
-from oncostrata.analyses.regression.alternatives.tables import holm
+from oncostrata.evaluation.multiplicity import holm
 from oncostrata.methods.measures import c_index
 from oncostrata.methods.panel import ASSAY_ERROR, forward_selection
 from oncostrata.simulation.trial import simulate_trial

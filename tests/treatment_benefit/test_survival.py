@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from oncostrata.methods import survival
 from oncostrata.methods.cox_regression import cox_regression
+from oncostrata.methods.hazards_test import proportional_hazards
 from oncostrata.methods.outcomes import Benefit, Survival
 from oncostrata.reports.plots import numbers_at_risk
 
@@ -62,21 +63,21 @@ def test_the_verdicts_statistic(times, design):
 
 @both_times
 def test_curves(times):
-    time = TABLE[times].to_numpy()
-    assert numbers_at_risk(survival.kaplan_meier(time, EVENT), [0, 2, 4, 6]) == from_r(times, "at_risk")
-    assert survival.restricted_mean(time, EVENT, 5, WEIGHTS) == from_r(times, "restricted_mean")
-    assert survival.median_follow_up(time, EVENT) == from_r(times, "follow_up")
+    outcome = patients(times, False).survival
+    assert numbers_at_risk(survival.survival_curve(outcome), [0, 2, 4, 6]) == from_r(times, "at_risk")
+    assert survival.restricted_mean(outcome, 5, WEIGHTS) == from_r(times, "restricted_mean")
+    assert survival.median_follow_up(outcome) == from_r(times, "follow_up")
 
 
 @both_times
 def test_proportional_hazards(times):
-    assert survival.proportional_hazards(COLUMNS, TABLE[times].to_numpy(), EVENT) == from_r(times, "hazards_p", 1e-4)
+    assert proportional_hazards(COLUMNS, patients(times, False).survival) == from_r(times, "hazards_p", 1e-4)
 
 
 def test_horizon_ends_where_a_tenth_is_at_risk():
-    time = np.arange(1, 31) / 10
-    assert survival.supported_horizon(time, 5, 0.1) == 2.8
-    assert survival.supported_horizon(time, 2, 0.1) == 2
+    outcome = Survival(np.arange(1, 31) / 10, np.ones(30, bool), np.empty((30, 0)))
+    assert survival.supported_horizon(outcome, 5, 0.1) == 2.8
+    assert survival.supported_horizon(outcome, 2, 0.1) == 2
 
 
 @pytest.mark.parametrize("group", [[0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1], [1, 1, 0, 0, 0, 0]])
@@ -112,5 +113,6 @@ def test_robust_errors_do_not_depend_on_the_order_of_tied_rows(seed):
 @given(st.integers(0, 2**32), st.integers(1, 12))
 def test_weighted_curves_are_survival_curves(seed, size):
     rng = np.random.default_rng(seed)
-    curve = survival.kaplan_meier(rng.integers(0, 5, size) / 2, rng.random(size) < 0.8, rng.uniform(1, 20, size))
+    outcome = Survival(rng.integers(0, 5, size) / 2, rng.random(size) < 0.8, np.empty((size, 0)))
+    curve = survival.survival_curve(outcome, rng.uniform(1, 20, size))
     assert (np.diff([1, *curve["survival"], 0]) <= 1e-12).all()

@@ -8,20 +8,22 @@ from numpy.typing import ArrayLike
 
 from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.estimator_cohort import Columns
-from oncostrata.analyses.estimator_inputs import survival_outcome
+from oncostrata.analyses.estimator_inputs import new_samples, outcome_table
 from oncostrata.analyses.prognosis import analysis
 from oncostrata.analyses.prognosis.endpoint import ENDPOINT
-from oncostrata.analyses.prognosis.scoring import risk_groups
+from oncostrata.analyses.prognosis.scoring import COMPETING_TERMS, competing_columns, risk_groups
 from oncostrata.analyses.prognosis.spec import PrognosisSettings
 from oncostrata.analyses.regression.estimator import RegressionModel
-from oncostrata.methods.baseline_grid import Baseline
+from oncostrata.methods.absolute_risk import AbsoluteRisk
+from oncostrata.methods.linear_model import Terms
 
 
 class PrognosisModel(RegressionModel):
     """Cox regression on the features, beside unpenalised covariates.
 
     ``X`` is samples x columns, of which those that no parameter names are log2 features. ``y`` has the columns ``time``
-    (or ``time_years``) and ``event``, or is an array of those two; its rows follow those of ``X`` by position.
+    (or ``time_years``) and ``event``, or is an array of those two; its rows follow those of ``X`` by position. It may
+    also have ``entry``, the time of a late entry, and ``competing``, True where another event ended the follow-up.
 
     After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``lambda_`` (None
     unless folds chose a penalty), ``predictor_``, and ``locked_``, the model as plain data.
@@ -62,11 +64,21 @@ class PrognosisModel(RegressionModel):
 
     def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
         """Samples x ``times``, in the unit of ``y``: the chance of no event by then. NaN beyond the follow-up."""
-        score = self.decision_function(X)
-        return Baseline.from_dict(self.locked_["baseline"]).survival(score, times)
+        return AbsoluteRisk.from_dict(self.locked_).survival(*self._scores(X), times)
+
+    def predict_incidence(self, X: Any, times: ArrayLike) -> np.ndarray:
+        """Likewise the risk of the event by then, which allows for any competing events."""
+        return AbsoluteRisk.from_dict(self.locked_).risk(*self._scores(X), times)
+
+    def _scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        (table, matrix), score = new_samples(self, X), self.decision_function(X)
+        if COMPETING_TERMS not in self.locked_:
+            return score, np.zeros(len(score))
+        terms = Terms.from_dict(self.locked_[COMPETING_TERMS])
+        return score, terms.total(competing_columns(self.predictor_, matrix, table))
 
     def _lock(self, data: CohortData, settings: Any) -> tuple[Locked, Tables]:
         return analysis.fit(data, settings, {})
 
     def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:
-        return survival_outcome(y, rows, ["event"], Columns.of(self).names)
+        return outcome_table(y, rows, ["time_years", "event"], Columns.of(self).names)

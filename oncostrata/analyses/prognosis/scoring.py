@@ -5,35 +5,76 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from oncostrata.analyses.base import Locked, Tables
-from oncostrata.analyses.regression.scoring import features, imputes_covariates, scores, weights
-from oncostrata.methods.baseline_grid import Baseline
+from oncostrata._support.errors import refuse
+from oncostrata.analyses.base import Locked, Tables, grouping_of
+from oncostrata.analyses.regression.scoring import PREDICTOR, features, imputes_covariates, parts, scores, weights
+from oncostrata.analyses.regression.slopes import calibrating_slope
+from oncostrata.clinical.survival import survival_of
+from oncostrata.methods.absolute_risk import AbsoluteRisk
+from oncostrata.methods.covariates import encode
+from oncostrata.methods.linear_model import LinearModel, Terms, covariates_of
 
-__all__ = ["features", "further_tables", "imputes_covariates", "predict", "weights"]
+__all__ = ["features", "further_tables", "imputes_covariates", "parts", "predict", "recalibrated", "weights"]
 
 RISK_GROUPS = ("low", "intermediate", "high")
-_YEARS = (1, 2, 3, 5, 10)
+YEARS = (1, 2, 3, 5, 10)
+COMPETING_TERMS = "competing_terms"
+"""The locked model's key for the model of the competing events: the clinical terms, and then the feature score."""
 
 
 def predict(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:
-    """``sample``, ``score``, ``risk_group``, and ``survival_1y`` and so on as far as training was followed."""
-    table, baseline = scores(model, matrix, patients), Baseline.from_dict(model["baseline"])
-    score = table["score"].to_numpy()
-    survival = {
-        f"survival_{years}y": baseline.survival(score, years) for years in _YEARS if years <= baseline.times[-1]
-    }
-    return table.assign(risk_group=risk_groups(score, model["risk_cuts"]), **survival)
+    """``sample``, ``score``, ``risk_group``, and ``survival_1y`` and so on as far as training was well followed.
+
+    With competing events there are also ``competing_score``, and ``incidence_1y`` and so on.
+    """
+    table, curves = scores(model, matrix, patients), AbsoluteRisk.from_dict(model)
+    table["risk_group"] = risk_groups(table["score"].to_numpy(), model["risk_cuts"])
+    if curves.competing:
+        predictor = LinearModel.from_dict(model[PREDICTOR])
+        sheet = covariates_of(pd.Index(table["sample"]), patients, needed=bool(predictor.covariates))
+        table["competing_score"] = Terms.from_dict(model[COMPETING_TERMS]).total(
+            competing_columns(predictor, matrix, sheet)
+        )
+    years = [each for each in YEARS if each <= curves.baseline.times[-1]]
+    for name, values in _curves(curves, table, np.array(years, float)).items():
+        table[[f"{name}_{each}y" for each in years]] = values
+    return table
+
+
+def competing_columns(predictor: LinearModel, matrix: pd.DataFrame, patients: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([encode(predictor.covariates, patients), predictor.feature_score(matrix)])
+
+
+def both_scores(predicted: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For the event, and for any competing ones."""
+    return predicted["score"].to_numpy(), np.asarray(predicted.get("competing_score", np.zeros(len(predicted))))
+
+
+def _curves(curves: AbsoluteRisk, predicted: pd.DataFrame, times: np.ndarray) -> dict[str, np.ndarray]:
+    survival = {"survival": curves.survival(*both_scores(predicted), times)}
+    return survival | ({"incidence": curves.risk(*both_scores(predicted), times)} if curves.competing else {})
 
 
 def further_tables(model: Locked, predicted: pd.DataFrame) -> Tables:
     """Each patient's survival curve, on the baseline's grid."""
-    baseline = Baseline.from_dict(model["baseline"])
-    curves = {
-        "sample": predicted["sample"].repeat(len(baseline.times)).reset_index(drop=True),
-        "time_years": np.tile(baseline.times, len(predicted)),
-        "survival": baseline.survival(predicted["score"].to_numpy(), baseline.times).ravel(),
+    curves = AbsoluteRisk.from_dict(model)
+    times = curves.baseline.times
+    columns = {
+        "sample": predicted["sample"].repeat(len(times)).reset_index(drop=True),
+        "time_years": np.tile(times, len(predicted)),
+        **{name: values.ravel() for name, values in _curves(curves, predicted, times).items()},
     }
-    return {"prognosis_survival": pd.DataFrame(curves)}
+    return {"prognosis_survival": pd.DataFrame(columns)}
+
+
+def recalibrated(model: Locked, predicted: pd.DataFrame, patients: pd.DataFrame, *, slope: bool) -> Locked:
+    """With these patients' baseline hazard and, if asked, their slope. Scores and risk groups stay."""
+    outcome, (score, others) = survival_of(patients, grouping_of(patients)), both_scores(predicted)
+    curves = AbsoluteRisk.fit(score, others, outcome, calibrating_slope(score, outcome, refitted=slope))
+    if (curves.competing is None) != (COMPETING_TERMS not in model):
+        cause = "Only one of the two cohorts has competing events"
+        raise refuse(cause, "Their risks mean different things: declare `competing` in both, or in neither")
+    return model | curves.to_dict()
 
 
 def tertiles(score: np.ndarray) -> list[float]:

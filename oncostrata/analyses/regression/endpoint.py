@@ -44,11 +44,19 @@ class Endpoint:
     """Those of which each level of a covariate needs one, if they are others."""
     learner: Callable[[Any, CohortData, pd.Index], Learner] = named_learner
     """From the settings, for these features of a cohort."""
+    flipped: Callable[[Any], bool] = lambda settings: False
+    """Whether it models the chance of a label's negative class."""
 
     def modelled(self, data: CohortData, settings: Any) -> tuple[tuple[Covariate, ...], Outcome]:
         """The covariates as this cohort's model without features has them, and its outcome."""
-        clip, observational = getattr(settings, "propensity_clip", 0.0), data.design == "observational"
-        return modelled(data.patients, self.needs, data.covariates, observational=observational, propensity_clip=clip)
+        return modelled(
+            data.patients,
+            self.needs,
+            data.covariates,
+            observational=data.design == "observational",
+            propensity_clip=getattr(settings, "propensity_clip", 0.0),
+            flipped=self.flipped(settings),
+        )
 
     def key(self, asset: str, suffix: str = "") -> str:
         """Of one of the analysis's stored tables."""
@@ -68,5 +76,6 @@ class RiskEndpoint(Endpoint):
     concordance_metric: str
     concordance: Callable[[np.ndarray, Any], float]
     """Of a score and the outcome."""
+    concordance_interval: Callable[[np.ndarray, Any], Interval]
     concordance_difference: Callable[[np.ndarray, np.ndarray, Any, int], Interval]
     """Of a score and a reference score, with the bootstrap's seed."""

@@ -15,11 +15,18 @@ from oncostrata.study.settings.layers import FIRST_LAYER
 def named_learner(settings: Any, data: CohortData, features: pd.Index) -> Learner:
     if settings.learner == "coexpression":
         return Coexpression()
-    # Not within batches, where a call is no whole number any more.
-    calls = are_calls(data.matrix.to_numpy(dtype=float))[data.matrix.index.get_indexer(features)]
-    if settings.learner != "blocks":
-        return Penalised(settings.learner, settings.folds, calls)
-    layers = layer_of(features, data.layers)
+    if settings.learner == "blocks":
+        return blocks_learner(data, features)
+    return Penalised(settings.learner, settings.folds, _calls(data, features))
+
+
+def _calls(data: CohortData, features: pd.Index) -> np.ndarray:
+    """Not within batches, where a call is no whole number any more."""
+    return are_calls(data.matrix.to_numpy(dtype=float))[data.matrix.index.get_indexer(features)]
+
+
+def blocks_learner(data: CohortData, features: pd.Index) -> Blocks:
+    layers, calls = layer_of(features, data.layers), _calls(data, features)
     measures = {FIRST_LAYER: data.measures} | {name: layer.measures for name, layer in data.layers.items()}
     scaled = np.isin(layers, [name for name, kind in measures.items() if kind == "expression"])
     # In a layer of both sorts, the calls are on another scale than the rest, and so form a block of their own.

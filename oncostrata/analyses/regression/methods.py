@@ -43,6 +43,7 @@ def methods_paragraph(
             f"Discrimination ({endpoint.concordance_title}) was compared with that of the covariates alone, with a "
             "percentile interval from resampling the patients."
         )
+    sentences.append("Intervals for discrimination came from the infinitesimal jackknife.")
     return " ".join([*sentences, "Decision curves follow Vickers and Elkin (2006)."])
 
 

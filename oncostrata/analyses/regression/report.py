@@ -22,6 +22,7 @@ from oncostrata.methods.linear_model import LinearModel
 from oncostrata.reports.gene_groups import score_test_figure, score_test_section
 from oncostrata.reports.kit import Sections, interval, render
 from oncostrata.reports.plots import variances
+from oncostrata.reports.regression_tables import regression_section, subgroup_section
 
 _MOST_FEATURES = 30
 
@@ -66,6 +67,10 @@ def sections(
             discovery, symbols, predictor.features.names, alpha=settings.alpha, positive_z=words.positive_z
         ),
         "alternatives": alternatives_section(endpoint, settings, tables, training=training),
+        "for_a_paper": Markup().join(
+            section(tables[endpoint.key("validation_reports", name)], endpoint.ratio, held_out=discovery is not None)
+            for name, section in (("regression", regression_section), ("subgroups", subgroup_section))
+        ),
         "terms": _terms(tables[endpoint.key("fitted_models")], symbols, most_features),
         "most_features": most_features,
         "figures": figures,

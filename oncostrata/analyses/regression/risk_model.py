@@ -5,13 +5,19 @@ import pandas as pd
 
 from oncostrata._support.parallel import SERIAL
 from oncostrata.analyses.base import CohortData, Locked, Tables
+from oncostrata.analyses.layers import layer_of
 from oncostrata.analyses.regression.alternatives.scores import alternative_scores
 from oncostrata.analyses.regression.endpoint import RiskEndpoint
-from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, PREDICTOR
+from oncostrata.analyses.regression.learners import blocks_learner
+from oncostrata.analyses.regression.score_parts import GROUPS, feature_groups
+from oncostrata.analyses.regression.scoring import COVARIATES_ALONE, ERROR_VARIANCE, PREDICTOR, SCORE_SPREAD
 from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.analyses.regression.training import Training
+from oncostrata.methods.blocks import Blocks
 from oncostrata.methods.learners import CovariatesAlone
+from oncostrata.methods.linear_fit import LinearFit
 from oncostrata.methods.linear_model import LinearModel
+from oncostrata.methods.penalised.evidence import PRIOR_VARIANCE
 from oncostrata.methods.penalised.fit import PenalisedFit
 
 
@@ -20,13 +26,31 @@ def fit(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) 
     training = Training.of(endpoint, data, settings)
     fitted = training.fit()
     predictor, alone = training.locked(fitted), training.locked(training.fit(CovariatesAlone()))
-    tables = {endpoint.name: _terms(predictor, fitted.genes.values(training.values).std(axis=0))}
+    values = fitted.genes.values(training.values)
+    tables = {endpoint.name: _terms(predictor, values.std(axis=0))}
     if isinstance(fitted.details, PenalisedFit):
         tables[f"{endpoint.name}_curve"] = _curve(fitted.details)
     elif fitted.details:
-        tables[f"{endpoint.name}_blocks"] = pd.DataFrame(fitted.details)
+        tables[f"{endpoint.name}_blocks"] = pd.DataFrame(fitted.details.variances)
     learner = "signature" if data.signature else settings.learner
-    return {"learner": learner, PREDICTOR: predictor.to_dict(), COVARIATES_ALONE: alone.to_dict()}, tables
+    names, score = predictor.features.names, predictor.score(data.matrix, data.patients)
+    return {
+        "learner": learner,
+        PREDICTOR: predictor.to_dict(),
+        COVARIATES_ALONE: alone.to_dict(),
+        ERROR_VARIANCE: _error_variance(training, fitted),
+        SCORE_SPREAD: [float(score.mean()), float(score.std())],
+        GROUPS: feature_groups(names, values, layer_of(pd.Index(names), data.layers)),
+    }, tables
+
+
+def _error_variance(training: Training, fitted: LinearFit) -> float:
+    """Under the default learner's posterior. Another score errs further by its distance from that learner's."""
+    reference, values, clinical = fitted, training.values, training.outcome.clinical
+    if not isinstance(training.learner, Blocks):
+        reference = training.fit(blocks_learner(training.data, training.features))
+    distance = fitted.linear_predictor(values, clinical) - reference.linear_predictor(values, clinical)
+    return (reference.details.error_variance if reference.details else PRIOR_VARIANCE) + float(distance.var())
 
 
 def cross_validate(endpoint: RiskEndpoint, data: CohortData, settings: RegressionSettings) -> Tables:

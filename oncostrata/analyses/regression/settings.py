@@ -18,8 +18,9 @@ IMPUTED_UNREMARKED = 0.05
 """The default learner weighs every feature, so nearly every array with gaps has one under the model."""
 EXAMPLE = ("{}", "{panel: 15} gives a model of 15 features, and {compare: [ridge, lasso]} tries other learners")
 """For `AnalysisSpec.example`."""
-REVISIONS = tuple(
-    Revision(asset, "wild values", "ridge now clips wild values") for asset in ("fitted_models", "cross_validation")
+REVISIONS = (
+    *(Revision(asset, "wild values", "ridge now clips wild values") for asset in ("fitted_models", "cross_validation")),
+    Revision("fitted_models", "one patient", "a model now has intervals, and no risk from a few patients at risk"),
 )
 
 

@@ -26,4 +26,4 @@ def fit(data: CohortData, settings: ResponseSettings, upstream: Mapping[str, pd.
 
 def cross_validate(data: CohortData, settings: ResponseSettings) -> Tables:
     tables = risk_model.cross_validate(ENDPOINT, data, settings)
-    return tables | {NAME: with_probabilities(tables[NAME], settings.threshold)}
+    return tables | {NAME: with_probabilities(tables[NAME], {"threshold": settings.threshold})}

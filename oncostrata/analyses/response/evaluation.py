@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from oncostrata.analyses.base import CohortData, Evaluation, Locked
 from oncostrata.analyses.regression.evaluation import evaluation, risk_tables, unseen_scores
 from oncostrata.analyses.regression.verdict import Metric
-from oncostrata.analyses.response.endpoint import ENDPOINT, NAME
+from oncostrata.analyses.response.endpoint import ENDPOINT, NAME, named
 from oncostrata.analyses.response.scoring import with_probabilities
 from oncostrata.analyses.response.spec import ResponseSettings
 from oncostrata.methods.measures import calibration_groups, decision_curve
@@ -30,7 +30,9 @@ def evaluate(
     outcome = ENDPOINT.modelled(data, settings)[1]
     assert isinstance(outcome, Labels)
     label = outcome.label
-    scores = with_probabilities(scores, model["threshold"]).assign(label=label)
+    scores = with_probabilities(scores, model).assign(label=label)
+    if data.label_name:
+        scores["endpoint"] = data.label_name
     probability, clinical = scores["probability"].to_numpy(), expit(scores["clinical_score"].to_numpy())
     correct = scores["predicted"].to_numpy() == label
     metrics: list[Metric] = [
@@ -45,7 +47,16 @@ def evaluate(
     curves = (decision_curve(each, label) for each in (probability, clinical))
     tables = risk_tables(NAME, calibration_groups(probability, label), *curves)
     return evaluation(
-        ENDPOINT, model, data, settings, upstream, scores, outcome, training=training, metrics=metrics, tables=tables
+        named(data.label_name),
+        model,
+        data,
+        settings,
+        upstream,
+        scores,
+        outcome,
+        training=training,
+        metrics=metrics,
+        tables=tables,
     )
 
 

@@ -7,11 +7,14 @@ from matplotlib.figure import Figure
 
 from oncostrata.analyses.base import Locked
 from oncostrata.analyses.regression import report
-from oncostrata.analyses.response.endpoint import ENDPOINT
+from oncostrata.analyses.response.endpoint import ENDPOINT, named
+from oncostrata.analyses.response.patient import patient_section
 from oncostrata.analyses.response.spec import ResponseSettings
-from oncostrata.reports.classes import predicted_positive
+from oncostrata.reports.classes import label_name, positive_class, predicted_positive
 from oncostrata.reports.kit import Sections
 from oncostrata.reports.plots import histograms
+
+__all__ = ["main_figure", "patient_section", "sections"]
 
 
 def sections(
@@ -28,9 +31,10 @@ def sections(
         "Pearson's exact intervals."
     )
     by_class = main_figure("validation_reports", tables)
-    singled_out = predicted_positive(tables[ENDPOINT.key("validation_reports")], model["threshold"], training=training)
+    judged = tables[ENDPOINT.key("validation_reports")]
+    singled_out = predicted_positive(judged, model["threshold"], label_name(judged), training=training)
     return report.sections(
-        ENDPOINT,
+        named(label_name(judged)),
         model,
         settings,
         tables,
@@ -53,4 +57,6 @@ def main_figure(asset: str, tables: Mapping[str, pd.DataFrame]) -> Figure | None
 def _probabilities(table: pd.DataFrame, column: str, if_true: str, if_false: str) -> Figure:
     marked = table[column].to_numpy(dtype=bool)
     groups = {if_true: marked, if_false: ~marked}
-    return histograms(table["probability"], groups, "Probability of the positive class", "Patients", (0, 1))
+    return histograms(
+        table["probability"], groups, f"Probability of {positive_class(label_name(table))}", "Patients", (0, 1)
+    )

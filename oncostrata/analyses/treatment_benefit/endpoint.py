@@ -1,7 +1,11 @@
 """The benefit of treatment as the outcome of a regression."""
 
+from dataclasses import replace
+from typing import Any
+
 from oncostrata.analyses.regression.endpoint import Endpoint, Wording
 from oncostrata.methods.learners import Coexpression
+from oncostrata.methods.outcomes import Benefit
 from oncostrata.methods.treatment_benefit.lasso import ModifiedLasso
 
 NAME = "treatment_benefit"
@@ -12,7 +16,7 @@ ENDPOINT = Endpoint(
     words=Wording(
         predicted="who benefits from treatment",
         marked="events",
-        positive_z="less benefit from treatment",
+        positive_z=Benefit.higher,
         tested="the interaction of treatment and feature score",
     ),
     counted=lambda table: {"events": table["event"].astype(bool)},
@@ -24,3 +28,23 @@ ENDPOINT = Endpoint(
         ModifiedLasso(settings, settings.folds) if settings.learner == "lasso" else Coexpression()
     ),
 )
+
+ON_A_LABEL = replace(
+    ENDPOINT,
+    needs=("label", "treatment"),
+    words=replace(ENDPOINT.words, marked="in the positive class"),
+    counted=lambda table: {
+        "positive labels": table["label"].astype(bool),
+        "negative labels": ~table["label"].astype(bool),
+    },
+    in_each_level=lambda table: {
+        "treated patients": table["treated"].astype(bool),
+        "controls": ~table["treated"].astype(bool),
+    },
+    # The unfavourable class stands where the event does, so that a low score favours treatment here too.
+    flipped=lambda settings: settings.favourable == "positive",
+)
+
+
+def endpoint_for(settings: Any) -> Endpoint:
+    return ON_A_LABEL if settings.outcome == "label" else ENDPOINT

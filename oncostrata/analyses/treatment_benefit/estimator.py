@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from oncostrata._support.errors import Problem, suggest
 from oncostrata.analyses import estimator_inputs as inputs
 from oncostrata.analyses.base import CohortData
 from oncostrata.analyses.estimator_cohort import Columns
+from oncostrata.analyses.regression.endpoint import Endpoint
 from oncostrata.analyses.regression.estimator import LinearEstimator
 from oncostrata.analyses.regression.training import CrossValidation, Training
 from oncostrata.analyses.signatures.parameter import SignatureParameter
 from oncostrata.analyses.treatment_benefit import analysis
-from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT
+from oncostrata.analyses.treatment_benefit.endpoint import endpoint_for
 from oncostrata.analyses.treatment_benefit.locking import locked_rule
 from oncostrata.methods.treatment_benefit.rule import Threshold
 from oncostrata.methods.treatment_benefit.settings import LearnerName, TreatmentBenefitSettings, Variant
@@ -31,6 +32,7 @@ class TreatmentBenefitModel(LinearEstimator):
 
     ``X`` is samples x columns, of which those that no parameter names are log2 features. ``y`` has the columns ``time``
     (or ``time_years``), ``event`` and ``treated``, or is an array of those three; its rows follow those of ``X``.
+    It may also have ``entry`` and ``competing``. With ``outcome="label"`` it has ``label`` and ``treated``.
 
     After `fit`: ``coef_`` (a Series by term, without the features left out), ``selected_features_``, ``threshold_``,
     ``rule_``, and ``lambda_`` and ``cross_validation_``, which are None unless the learner is the lasso.
@@ -48,7 +50,7 @@ class TreatmentBenefitModel(LinearEstimator):
     signature : dict or path, optional
         Weights by column, or a file of them, in place of a learner. A high score means less benefit.
     random_state : int
-    variant, weighting, propensity_clip, ties, n_lambdas, lambda_min_ratio, folds, threshold, panel
+    variant, weighting, propensity_clip, ties, n_lambdas, lambda_min_ratio, folds, threshold, panel, outcome, favourable
         As under ``train.treatment_benefit`` in a cohort file.
 
     Examples
@@ -79,8 +81,12 @@ class TreatmentBenefitModel(LinearEstimator):
     batch: str | Sequence[str] | None = None
     patient: str | None = None
     panel: int | None = None
+    outcome: Literal["survival", "label"] = _DEFAULTS.outcome
+    favourable: Literal["positive", "negative"] = _DEFAULTS.favourable
 
-    _endpoint: ClassVar = ENDPOINT
+    @property
+    def _endpoint(self) -> Endpoint:  # type: ignore[override]
+        return endpoint_for(self)
 
     def predict(self, X: Any) -> np.ndarray:
         """True where treatment is recommended."""
@@ -101,7 +107,8 @@ class TreatmentBenefitModel(LinearEstimator):
         return inputs.checked_settings(self, TreatmentBenefitSettings, more, found)
 
     def _outcome(self, y: Any, rows: pd.Index, *, training: bool) -> pd.DataFrame:
-        return inputs.survival_outcome(y, rows, ["event", "treated"], Columns.of(self).names)
+        names = ["label", "treated"] if self.outcome == "label" else ["time_years", "event", "treated"]
+        return inputs.outcome_table(y, rows, names, Columns.of(self).names)
 
     def _training(self, data: CohortData, settings: TreatmentBenefitSettings) -> Training:
         return analysis.training_of(data, settings)

@@ -1,25 +1,24 @@
 """The verdict on a treatment-benefit rule, with its metrics and tables."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from oncostrata.analyses.base import CohortData, Evaluation, Locked, Tables, metrics_table
+from oncostrata.analyses.regression.endpoint import Endpoint
 from oncostrata.analyses.regression.verdict import Metric, effect_metric, feature_test, p_metric, verdict_on
 from oncostrata.analyses.signatures.comparison import with_comparison
-from oncostrata.analyses.treatment_benefit import lasso
-from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, NAME
+from oncostrata.analyses.treatment_benefit import arms, lasso, on_a_label, on_survival
+from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, NAME, endpoint_for
 from oncostrata.evaluation.discovery import StoredDiscovery
+from oncostrata.evaluation.regression_tables import subgroup_table
 from oncostrata.evaluation.verdicts import Verdict
-from oncostrata.methods import survival
 from oncostrata.methods.outcomes import Benefit
 from oncostrata.methods.treatment_benefit import evaluation
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
-
-Recommendations = dict[str, np.ndarray]
 
 
 def evaluate(
@@ -31,7 +30,8 @@ def evaluate(
     training: bool,
 ) -> Evaluation:
     rule, data = Rule.from_dict(model), data.with_every_covariate()
-    covariates, patients = ENDPOINT.modelled(data, settings)
+    endpoint = _named(settings, model.get("arm", ""), data.label_name)
+    covariates, patients = endpoint.modelled(data, settings)
     assert isinstance(patients, Benefit)
     locked = _recommend(rule.score(data.matrix, data.patients), rule.training_median)
     feature_score, sources = rule.feature_score(data.matrix), {"held_out": locked}
@@ -44,34 +44,36 @@ def evaluate(
     if by_permutation:
         test = lasso.training_test(data, patients, feature_score, settings, upstream)
     else:
-        test = feature_test(ENDPOINT, rule, data, patients, settings, upstream, training=training)
-    verdict = verdict_on(ENDPOINT, rule, test, data, patients, settings, training=training)
+        test = feature_test(endpoint, rule, data, patients, settings, upstream, training=training)
+    if training:
+        test = arms.among_the_arms(test, upstream)
+    verdict = verdict_on(endpoint, rule, test, data, patients, settings, training=training)
     metrics, tables = _of_the_test(verdict, upstream)
 
     weights, straight = patients.arm_weights, patients.with_design(patients.design.straight())
     terms = [term for covariate in covariates for term in covariate.linear_terms]
-    tables |= _comparisons(patients, sources, weights, rule, settings) | {
-        f"{NAME}_overall": pd.DataFrame([asdict(survival.compare(patients.survival, patients.treated))]),
-        f"{NAME}_arms": evaluation.arms(patients, weights),
+    if settings.outcome == "label":
+        own_metrics, own = on_a_label.fared(patients, sources["held_out"][rule.threshold], training=training)
+        own[f"{NAME}_shares"]["endpoint"] = _favourable(data.label_name, settings)
+    else:
+        own_metrics, own = on_survival.fared(patients, sources, rule, data, settings)
+        own[f"{NAME}_hazards_test"] = evaluation.hazards_test(feature_score, straight, terms)
+    tables |= own | {
         f"{NAME}_balance": evaluation.balance(straight, weights, terms),
-        f"{NAME}_hazards_test": evaluation.hazards_test(feature_score, straight, terms),
+        f"{NAME}_subgroups": subgroup_table(feature_score / data.relative_spread, patients, data.subgroup_columns),
     }
     if patients.observational:
         tables[f"{NAME}_propensity"] = _propensities(patients, data, weights, settings.propensity_clip)
-    tables[NAME]["used"] = tables[NAME]["threshold"] == rule.threshold
-    if training:
-        # Cross-validated groups depend on each other's outcomes, so these errors would be too small.
-        tables[NAME].loc[tables[NAME]["source"] == "held_out", ["lower", "upper", "wald_p", "log_rank_p"]] = np.nan
     if by_permutation:
         tables |= lasso.variants_followed(data, patients, upstream)
-    if rule.baseline:
-        tables[f"{NAME}_predicted_survival"] = _predicted_survival(
-            rule, data, rule.baseline.times, locked[rule.threshold]
-        )
-    for curves in tables.keys() & {f"{NAME}_curves", f"{NAME}_predicted_survival"}:
-        tables[curves]["endpoint"] = data.endpoint
-
-    metrics += _metrics(patients, rule, locked[rule.threshold], tables)
+    if training and arms.BY_ARM in upstream:
+        tables[f"{NAME}_by_arm"] = upstream[arms.BY_ARM]
+    metrics += [
+        ("patients", len(patients)),
+        ("signature_features", len(rule.features)),
+        ("recommended_share", locked[rule.threshold].mean()),
+        *own_metrics,
+    ]
     found = Evaluation(verdict, metrics_table(metrics), tables)
     if not data.signature:
         return found
@@ -93,33 +95,11 @@ def _of_the_test(verdict: Verdict, upstream: Mapping[str, pd.DataFrame]) -> tupl
         with np.errstate(over="ignore"):
             z, ratio = effect.z, np.exp([effect.estimate, effect.lower, effect.upper])
     table = pd.DataFrame([(*ratio, z, verdict.p)], columns=["ratio", "lower", "upper", "z", "p"], dtype=float)
-    return [*metrics, ("interaction_z", z), ("interaction_hazard_ratio", *ratio)], {f"{NAME}_interaction": table}
+    return [*metrics, ("interaction_z", z), (verdict.ratio.replace(" ", "_"), *ratio)], {f"{NAME}_interaction": table}
 
 
-def _recommend(score: np.ndarray, median: np.ndarray | float) -> Recommendations:
+def _recommend(score: np.ndarray, median: np.ndarray | float) -> on_survival.Recommendations:
     return {"zero": score < 0, "median": score < median}
-
-
-def _comparisons(
-    patients: Benefit,
-    sources: Mapping[str, Recommendations],
-    weights: np.ndarray,
-    rule: Rule,
-    settings: TreatmentBenefitSettings,
-) -> Tables:
-    horizon = survival.supported_horizon(patients.time, settings.horizon_years, settings.min_at_risk)
-    parts = {
-        NAME: {source: evaluation.comparisons(patients, each) for source, each in sources.items()},
-        f"{NAME}_curves": {source: evaluation.curves(patients, each) for source, each in sources.items()},
-        f"{NAME}_restricted_means": {
-            source: evaluation.restricted_means(patients, each[rule.threshold], weights, horizon)
-            for source, each in sources.items()
-        },
-    }
-    return {
-        name: pd.concat(frames, names=["source"]).reset_index("source").reset_index(drop=True)
-        for name, frames in parts.items()
-    }
 
 
 def _propensities(patients: Benefit, data: CohortData, weights: np.ndarray, clip: float) -> pd.DataFrame:
@@ -128,32 +108,16 @@ def _propensities(patients: Benefit, data: CohortData, weights: np.ndarray, clip
     return pd.DataFrame({"sample": data.patients["sample"].to_numpy(), "treated": patients.treated, **columns})
 
 
-def _predicted_survival(rule: Rule, data: CohortData, times: np.ndarray, recommended: np.ndarray) -> pd.DataFrame:
-    """The mean curve under either arm, of the patients with each recommendation."""
-    curves = {
-        arm: pd.DataFrame(rule.survival(data.matrix, data.patients, times, treated=treated), columns=times)
-        for arm, treated in (("treated", True), ("control", False))
-    }
-    means = pd.DataFrame({arm: each.groupby(recommended).mean().stack() for arm, each in curves.items()})
-    return means.reset_index(names=["recommended", "time_years"])
+def _favourable(name: str, settings: TreatmentBenefitSettings) -> str:
+    """What the report calls the favourable outcome."""
+    if settings.favourable == "positive":
+        return name or "a positive label"
+    return f"no {name}" if name else "a negative label"
 
 
-def _metrics(patients: Benefit, rule: Rule, recommended: np.ndarray, tables: Tables) -> Iterator[Metric]:
-    yield "patients", len(patients)
-    yield "events", patients.event.sum()
-    yield "signature_features", len(rule.features)
-    yield "recommended_share", recommended.mean()
-    overall = tables[f"{NAME}_overall"].iloc[0]
-    yield "treatment_hazard_ratio", overall.hazard_ratio, overall.lower, overall.upper
-    yield "treatment_wald_p", overall.wald_p
-    yield "treatment_log_rank_p", overall.log_rank_p
-    comparisons = tables[NAME]
-    for row in comparisons[comparisons["used"]].itertuples():
-        yield f"{row.source}_{row.comparison}_hazard_ratio", row.hazard_ratio, row.lower, row.upper
-        if not np.isnan(row.log_rank_p):
-            yield f"{row.source}_{row.comparison}_log_rank_p", row.log_rank_p
-    means = tables[f"{NAME}_restricted_means"].query("source == 'held_out'")
-    yield "restricted_mean_horizon_years", means["horizon_years"].iloc[0]
-    for row in means.itertuples():
-        yield f"restricted_mean_{row.policy}_years", row.mean_years
-    yield "effective_size", tables[f"{NAME}_arms"]["effective_size"].iloc[-1]
+def _named(settings: TreatmentBenefitSettings, arm: str, label_name: str) -> Endpoint:
+    endpoint = endpoint_for(settings)
+    words = replace(endpoint.words, predicted=f"who benefits from {arm}") if arm else endpoint.words
+    if label_name and settings.outcome == "label":
+        words = replace(words, marked=f"who had {label_name}")
+    return replace(endpoint, words=words)

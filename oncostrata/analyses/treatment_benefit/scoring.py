@@ -3,6 +3,7 @@
 import pandas as pd
 
 from oncostrata.analyses.base import Locked
+from oncostrata.analyses.regression.score_parts import score_parts
 from oncostrata.methods.covariates import can_impute
 from oncostrata.methods.linear_model import covariates_of
 from oncostrata.methods.treatment_benefit.rule import Rule
@@ -25,4 +26,11 @@ def predict(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) 
     samples = matrix.columns.astype(str)
     table = covariates_of(samples, patients, needed=bool(rule.covariates))
     score = rule.score(matrix, table)
-    return pd.DataFrame({"sample": samples, "score": score, "recommended": score < rule.cut})
+    columns = {"score": score, "recommended": score < rule.cut, "feature_score": rule.feature_score(matrix)}
+    return pd.DataFrame({"sample": samples, **columns, **({"arm": model["arm"]} if "arm" in model else {})})
+
+
+def parts(model: Locked, matrix: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:
+    rule = Rule.from_dict(model)
+    singly = {"titles": rule.features.names, "numbers": range(len(rule.features))}
+    return score_parts(rule, singly, matrix, patients)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from oncostrata._support.fields import Conflict
 from oncostrata.analyses.treatment_benefit.cost import COST, FOLDS_OF_A_LARGE_COHORT, LARGE_COHORT
 from oncostrata.methods.signature_spec import signature_files
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
@@ -13,6 +14,14 @@ def _warnings(cohort_file: Any) -> Iterator[str]:
     settings = cohort_file.train.analyses["treatment_benefit"]
     for name in settings.unused:
         yield f"`{name}` has no effect here: it is the lasso's, and the learner is {settings.learner_name}."
+
+
+def _conflicts(cohort_file: Any) -> Iterator[Conflict]:
+    time = cohort_file.clinical and cohort_file.clinical.time
+    if time and time.entry and cohort_file.train.analyses["treatment_benefit"].learner_name == "lasso":
+        yield Conflict(
+            "train.treatment_benefit", "The paper's lasso has no late entry", "Write `learner: coexpression`"
+        )
 
 
 def _example(found: Any) -> Iterator[str]:
@@ -33,6 +42,9 @@ SPEC = AnalysisSpec(
     needs_design=True,
     uses_covariates=True,
     prefixes_columns=False,
+    needs_instead=lambda settings: ("label", "treatment") if settings.outcome == "label" else None,
+    implied=lambda clinical: {"outcome": "label"} if clinical.get("label") and not clinical.get("event") else {},
+    conflicts=_conflicts,
     example=_example,
     cost=COST,
     warnings=_warnings,
@@ -43,5 +55,7 @@ SPEC = AnalysisSpec(
             "failed permutations",
             "a permutation that cannot be estimated now counts against the verdict",
         ),
+        Revision("fitted_models", "one patient", "a model now gives no survival from a few patients at risk"),
+        Revision("predictions", "feature score", "the predictions now have the feature score"),
     ),
 )

@@ -12,7 +12,7 @@ from oncostrata.analyses.two_stage.locked import unlock
 from oncostrata.analyses.two_stage.scoring import weights
 from oncostrata.evaluation.verdicts import NO_FEATURE, Question, TestResult, decide, fixed_score_test
 from oncostrata.methods.effect import Effect
-from oncostrata.methods.measures import auc
+from oncostrata.methods.measures.discrimination import auc_interval
 from oncostrata.methods.outcomes import Labels
 from oncostrata.methods.two_stage.factors import score_names
 from oncostrata.methods.two_stage.performance import Performance, concordance, fisher_p, performance
@@ -66,17 +66,18 @@ def evaluate(
         methods = {"locked": locked, "larger_class": larger_class}
         probability = patients["probability"].to_numpy()
         metrics |= _headline(locked, "")
-        metrics["auc"] = (auc(probability, labels, outcome.design),)
+        metrics["auc"] = auc_interval(probability, labels, outcome.design)
         if outcome.design.batches is not None:
-            metrics["auc_plain"] = (auc(probability, labels),)
+            metrics["auc_plain"] = auc_interval(probability, labels)
         metrics["fisher_p"] = (fisher_p(labels, patients["predicted"].to_numpy(bool)),)
         effect = locked_effect(model, patients, upstream["gas_factors/scores"], outcome, settings.alpha)
         test = _validation_test(methods, outcome, effect)
     own = methods["refitted" if training else "locked"]
     is_accurate = own.accuracy.value > larger_class.accuracy.value
     whom = "held-out patients" if training else "this cohort's patients"
+    what = f"{data.label_name} in" if data.label_name else "the class of"
     question = Question(
-        claim=f"the classifier predicts the class of {whom} better than chance",
+        claim=f"the classifier predicts {what} {whom} better than chance",
         ratio=outcome.ratio,
         alpha=settings.alpha,
         smallest_effect=settings.smallest_effect,
@@ -86,6 +87,8 @@ def evaluate(
     if not training:
         metrics["added_p"] = (np.nan if verdict.p is None else verdict.p,)
     metrics |= {f"accuracy_{method}": result.accuracy for method, result in methods.items() if method != "locked"}
+    if data.label_name:
+        patients["endpoint"] = data.label_name
     return Evaluation(
         verdict,
         metrics_table((name, *values) for name, values in metrics.items()),

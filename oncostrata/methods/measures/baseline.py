@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oncostrata.methods.design import Design
 from oncostrata.methods.measures.risk_sets import risk_sets
 
 
@@ -28,12 +29,14 @@ class BaselineHazard:
             return np.exp(-np.exp(np.add.outer(predictor - self.centre, log_hazard)))
 
 
-def breslow(predictor: np.ndarray, time: np.ndarray, event: np.ndarray) -> BaselineHazard:
+def breslow(predictor: np.ndarray, time: np.ndarray, event: np.ndarray, design: Design | None = None) -> BaselineHazard:
     """From the training patients' linear predictors, as R's ``basehaz`` gives it for ``ties = "breslow"``.
 
     Parameters
     ----------
     predictor, time, event : arrays of patients
+    design : Design, optional
+        It may have times of entry.
 
     Returns
     -------
@@ -46,6 +49,6 @@ def breslow(predictor: np.ndarray, time: np.ndarray, event: np.ndarray) -> Basel
     array([0.5, 1.5])
     """
     centre = float(predictor.mean())
-    times, events, at_risk = risk_sets(time, event, np.exp(predictor - centre))
+    times, events, at_risk = risk_sets(time, event, np.exp(predictor - centre), design)
     failed = events > 0
     return BaselineHazard(times[failed], (events[failed] / at_risk[failed]).cumsum(), centre, float(times[-1]))

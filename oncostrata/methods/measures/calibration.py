@@ -7,9 +7,10 @@ from math import nan
 import numpy as np
 from scipy.special import betaincinv
 
+from oncostrata.methods.design import Design
 from oncostrata.methods.effect import Effect
 from oncostrata.methods.measures.discrimination import Interval
-from oncostrata.methods.measures.risk_sets import observed_risk
+from oncostrata.methods.measures.risk_sets import observed_risk, rows_of
 from oncostrata.methods.outcomes import Outcome
 
 
@@ -67,18 +68,26 @@ def calibration_groups(probability: np.ndarray, label: np.ndarray, *, groups: in
     >>> calibration_groups(np.array([0.1, 0.2, 0.7, 0.8]), np.array([0, 0, 0, 1]), groups=2).observed
     array([0. , 0.5])
     """
-    return _by_group(probability, groups, lambda rows: _observed_share(label[rows]))
+    return _by_group(probability, groups, lambda rows: observed_share(label[rows]))
 
 
 def calibration_groups_at(
-    risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, *, groups: int = 5
+    risk: np.ndarray,
+    time: np.ndarray,
+    event: np.ndarray,
+    horizon: float,
+    design: Design | None = None,
+    *,
+    groups: int = 5,
 ) -> CalibrationGroups:
-    """The Kaplan-Meier risk of an event by ``horizon`` in each quantile group of the predicted ``risk`` of one.
+    """The observed risk of an event by ``horizon`` in each quantile group of the predicted ``risk`` of one.
 
     Parameters
     ----------
     risk, time, event : arrays of patients
     horizon, groups : float, int
+    design : Design, optional
+        It may have times of entry, and competing events.
 
     Returns
     -------
@@ -90,7 +99,7 @@ def calibration_groups_at(
     >>> calibration_groups_at(np.array([0.1, 0.2, 0.7, 0.8]), np.array([9, 8, 7, 1]), np.ones(4), 5, groups=2).observed
     array([0. , 0.5])
     """
-    return _by_group(risk, groups, lambda rows: observed_risk(time[rows], event[rows], horizon))
+    return _by_group(risk, groups, lambda rows: observed_risk(time[rows], event[rows], horizon, rows_of(design, rows)))
 
 
 def _by_group(risk: np.ndarray, groups: int, observe: Callable[[np.ndarray], Interval]) -> CalibrationGroups:
@@ -103,7 +112,8 @@ def _by_group(risk: np.ndarray, groups: int, observe: Callable[[np.ndarray], Int
     return CalibrationGroups(np.array([rows.sum() for rows in members], int), *table.T)
 
 
-def _observed_share(label: np.ndarray) -> Interval:
+def observed_share(label: np.ndarray) -> Interval:
+    """With its exact 95% interval."""
     positive, negative = np.count_nonzero(label), np.count_nonzero(label == 0)
     lower = betaincinv(positive, negative + 1, 0.025) if positive else 0.0
     upper = betaincinv(positive + 1, negative, 0.975) if negative else 1.0

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oncostrata.methods.measures.risk_sets import observed_risk
+from oncostrata.methods.design import Design
+from oncostrata.methods.measures.risk_sets import observed_risk, rows_of
 
 THRESHOLDS = np.arange(1, 100) / 100
 
@@ -46,7 +47,13 @@ def decision_curve(probability: np.ndarray, label: np.ndarray, *, thresholds: Ar
 
 
 def decision_curve_at(
-    risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float, *, thresholds: ArrayLike = THRESHOLDS
+    risk: np.ndarray,
+    time: np.ndarray,
+    event: np.ndarray,
+    horizon: float,
+    design: Design | None = None,
+    *,
+    thresholds: ArrayLike = THRESHOLDS,
 ) -> DecisionCurve:
     """For the predicted ``risk`` of an event by ``horizon``; NaN where those acted on were not followed that long.
 
@@ -54,6 +61,8 @@ def decision_curve_at(
     ----------
     risk, time, event : arrays of patients
     horizon, thresholds : float, array
+    design : Design, optional
+        It may have times of entry, and competing events.
 
     Returns
     -------
@@ -65,9 +74,11 @@ def decision_curve_at(
     >>> decision_curve_at(np.array([0.2, 0.8]), np.array([9, 1]), np.ones(2), 5, thresholds=[0.5]).model
     array([0.5])
     """
-    return _curve(
-        risk, np.asarray(thresholds, float), lambda rows: observed_risk(time[rows], event[rows], horizon).estimate
-    )
+
+    def observe(rows: np.ndarray) -> float:
+        return observed_risk(time[rows], event[rows], horizon, rows_of(design, rows)).estimate
+
+    return _curve(risk, np.asarray(thresholds, float), observe)
 
 
 def _curve(risk: np.ndarray, thresholds: np.ndarray, observe: Callable[[np.ndarray], float]) -> DecisionCurve:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 from scipy.special import chdtrc
@@ -54,8 +54,10 @@ class Outcome(ABC):
     """
 
     design: Design
-    ratio: ClassVar[str]
+    ratio: str
     """What the exponential of an effect is called."""
+    higher: str
+    """What a higher score means, as in "it goes with a higher hazard"."""
 
     def __len__(self) -> int:
         return len(self.design)
@@ -134,9 +136,12 @@ class Outcome(ABC):
 
     def _evident_share(self, wider: np.ndarray, narrower: np.ndarray) -> float:
         """1 - df / chi² for the further columns of the wider model if they evidently matter, and otherwise 0."""
-        deviance = self._deviance(self.regress(wider), self.regress(narrower))
-        freedom = wider.shape[1] - narrower.shape[1]
-        return 1 - freedom / deviance if chdtrc(freedom, max(deviance, 0)) < _EVIDENT else 0.0
+        deviance, freedom = self.deviance_between(wider, narrower), wider.shape[1] - narrower.shape[1]
+        return 1 - freedom / deviance if chdtrc(freedom, deviance) < _EVIDENT else 0.0
+
+    def deviance_between(self, wider: np.ndarray, narrower: np.ndarray) -> float:
+        """The likelihood ratio's chi² for two regressions, of which the wider has the other's columns."""
+        return max(self._deviance(self.regress(wider), self.regress(narrower)), 0)
 
     def _weights(self) -> np.ndarray:
         return np.ones(len(self)) if self.design.weights is None else self.design.weights

@@ -1,8 +1,8 @@
-"""The benefit of a treatment: how its effect on survival changes with a score."""
+"""The benefit of a treatment: how its effect on an outcome changes with a score."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,16 +10,18 @@ from oncostrata.methods.contributions import Adjustment, Contributions
 from oncostrata.methods.design import Design, in_mixed_group
 from oncostrata.methods.logistic_regression import logistic_regression
 from oncostrata.methods.outcomes.base import CovariateFit, Outcome, UnpenalisedFit
+from oncostrata.methods.outcomes.labels import Labels
 from oncostrata.methods.outcomes.survival import Survival
 
 
 @dataclass(frozen=True)
 class Benefit(Outcome):
-    """Survival in two arms. A score's effect is its interaction with treatment: a high score means less benefit.
+    """An outcome in two arms. A score's effect is its interaction with treatment: a high score means less benefit.
 
     Parameters
     ----------
-    survival : Survival
+    outcome : Survival or Labels
+        A label is True for the unfavourable class.
     treated : array of patients
         True in the treated arm.
     observational : bool
@@ -34,16 +36,25 @@ class Benefit(Outcome):
     array([4.  , 1.33, 1.33, 1.33])
     """
 
-    survival: Survival
+    outcome: Survival | Labels
     treated: np.ndarray
     observational: bool = False
     propensity_clip: float = 0.05
 
-    ratio: ClassVar[str] = "interaction hazard ratio"
+    higher = "less benefit from treatment"
+
+    @property
+    def ratio(self) -> str:  # type: ignore[override]
+        return f"interaction {self.outcome.ratio}"
 
     @property
     def design(self) -> Design:  # type: ignore[override]
-        return self.survival.design
+        return self.outcome.design
+
+    @property
+    def survival(self) -> Survival:
+        assert isinstance(self.outcome, Survival)
+        return self.outcome
 
     @property
     def time(self) -> np.ndarray:
@@ -55,13 +66,13 @@ class Benefit(Outcome):
 
     @property
     def wrapped(self) -> Outcome:
-        return self.survival
+        return self.outcome
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, survival=self.survival.take(rows), treated=self.treated[rows])
+        return replace(self, outcome=self.outcome.take(rows), treated=self.treated[rows])
 
     def with_design(self, design: Design) -> Self:
-        return replace(self, survival=self.survival.with_design(design))
+        return replace(self, outcome=self.outcome.with_design(design))
 
     @property
     def half_treatment(self) -> np.ndarray:
@@ -71,17 +82,17 @@ class Benefit(Outcome):
     @property
     def strata(self) -> np.ndarray:
         """Arm by event, numbered so that the events are adjacent and get dealt evenly over folds."""
-        return 2 * self.survival.strata + self.treated
+        return 2 * self.outcome.strata + self.treated
 
     @property
     def events(self) -> float:
         """Half of them, since each clinical term enters twice: by itself, and times treatment."""
-        return self.survival.events / 2
+        return self.outcome.events / 2
 
     @property
     def comparable(self) -> bool:
         both_arms = in_mixed_group(self.treated, self.design.batch_numbers)
-        return bool(both_arms.any()) and self.survival.take(both_arms).comparable
+        return bool(both_arms.any()) and self.outcome.take(both_arms).comparable
 
     @cached_property
     def propensity(self) -> np.ndarray:
@@ -114,7 +125,7 @@ class Benefit(Outcome):
 
     def regress(self, columns: np.ndarray, offset: np.ndarray | None = None) -> UnpenalisedFit:
         weights = self.arm_weights if self.observational else None
-        return self.survival.with_design(replace(self.design, weights=weights)).regress(columns, offset)
+        return self.outcome.with_design(replace(self.design, weights=weights)).regress(columns, offset)
 
     def columns(self, score: np.ndarray, clinical: np.ndarray) -> np.ndarray:
         """T/2 x g, g, T/2, the clinical terms, and T/2 x the clinical terms.
@@ -128,16 +139,18 @@ class Benefit(Outcome):
         return np.column_stack([half * centred, centred, half, clinical, half[:, None] * clinical])
 
     def contributions(self, *scores: np.ndarray) -> Contributions:
-        """From Cox regression on T, the covariates, T x covariates and any prognostic ``scores``.
+        """From the regression on T, the covariates, T x covariates and any prognostic ``scores``.
 
-        The martingale residual is multiplied by T less its linear fit on the covariates and batches, weighted by the
-        expected events. That keeps prognosis from passing for benefit when the arms are unequal, when treatment has an
+        The residual is multiplied by T less its linear fit on the covariates and batches, weighted by the
+        information. That keeps prognosis from passing for benefit when the arms are unequal, when treatment has an
         overall effect, and when the covariates decided who was treated, so an observational cohort needs no weights.
         """
         terms = self.columns(np.zeros(len(self)), self.clinical)[:, 2:]
-        plain = self.survival.with_design(replace(self.design, clinical=terms, curved=None)).contributions(*scores)
-        by_expected_events = Contributions(plain.residuals, self.event - plain.residuals, self.design)
-        treatment = Adjustment.of(by_expected_events).of_columns(2 * self.half_treatment[None])[0]
+        plain = self.outcome.with_design(replace(self.design, clinical=terms, curved=None)).contributions(*scores)
+        information = plain.variances if isinstance(self.outcome, Labels) else self.event - plain.residuals
+        treatment = Adjustment.of(Contributions(plain.residuals, information, self.design)).of_columns(
+            2 * self.half_treatment[None]
+        )[0]
         return Contributions(treatment * plain.residuals, plain.variances * treatment**2, self.design)
 
     def fit_beside(self, part: np.ndarray) -> CovariateFit:

@@ -26,7 +26,7 @@ class Labels(Outcome):
     True
     """
 
-    ratio = "odds ratio"
+    ratio, higher = "odds ratio", "the positive class"
 
     def __init__(self, label: np.ndarray, clinical: Design | np.ndarray) -> None:
         self.label, self.design = label, as_design(clinical)
@@ -54,7 +54,9 @@ class Labels(Outcome):
 
     def regress(self, columns: np.ndarray, offset: np.ndarray | None = None) -> LogisticFit:
         design = self.design
-        return logistic_regression(columns, self.label, offset=offset, batches=design.batches, clusters=design.patients)
+        return logistic_regression(
+            columns, self.label, offset=offset, batches=design.batches, clusters=design.patients, weights=design.weights
+        )
 
     def contributions(self, *scores: np.ndarray) -> Contributions:
         """Each label less its probability."""

@@ -13,7 +13,7 @@ from oncostrata.methods.outcomes.base import CovariateFit, Outcome, as_design
 
 
 class Survival(Outcome):
-    """Right-censored survival.
+    """Right-censored survival. With competing events in its design, the hazard is cause-specific.
 
     Parameters
     ----------
@@ -28,7 +28,7 @@ class Survival(Outcome):
     True
     """
 
-    ratio = "hazard ratio"
+    ratio, higher = "hazard ratio", "a higher hazard"
 
     def __init__(self, time: np.ndarray, event: np.ndarray, clinical: Design | np.ndarray) -> None:
         self.time, self.event, self.design = time, event, as_design(clinical)
@@ -70,6 +70,7 @@ class Survival(Outcome):
             offset=offset,
             strata=design.batches,
             clusters=design.patients,
+            entry=design.entry,
         )
 
     def contributions(self, *scores: np.ndarray) -> Contributions:

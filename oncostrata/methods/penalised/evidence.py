@@ -3,7 +3,7 @@
 Each round takes one Newton step towards the posterior mode, and then updates the variances by Laplace's approximation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ PRIOR_VARIANCE = 0.1
 """Each variance starts here, and is pulled here with the weight of one degree of freedom."""
 FREE_VARIANCE = 1e4
 """That of a standardised term without a penalty. It keeps finite one that separates the outcomes."""
+_LEAST_LEFT = 0.2
+"""The Cox weights are a little too high, so a patient's own share of the information on them could exceed all."""
 _TOLERANCE = 1e-3
 _MODE_TOLERANCE = 1e-9
 _MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS = 200, 100, 40
@@ -31,11 +33,15 @@ class EvidenceFit:
     variances: np.ndarray
     freedoms: np.ndarray
     """The effective number of parameters."""
+    error_variance: float
+    """The posterior variance of a new patient's predictor, as the mean over these patients, each left out."""
 
 
 class _NewtonStep(NamedTuple):
     parameters: np.ndarray
     freedoms: np.ndarray
+    posterior: Callable[[], np.ndarray]
+    """The variance of each patient's predictor."""
 
 
 class _ByColumn:
@@ -57,9 +63,10 @@ class _ByColumn:
         precisions = 1 / variances[self._owners]
         hessian = point.hessian_times(self._columns) @ self._columns.T + np.diag(precisions)
         root = np.linalg.cholesky(hessian)
-        posterior = (dtrtri(root, lower=True)[0] ** 2).sum(axis=0)
-        freedoms = np.bincount(self._owners, 1 - posterior * precisions, self._blocks)
-        return _NewtonStep(cho_solve((root, True), self._columns @ working), freedoms)
+        inverse = dtrtri(root, lower=True)[0]
+        freedoms = np.bincount(self._owners, 1 - (inverse**2).sum(axis=0) * precisions, self._blocks)
+        parameters = cho_solve((root, True), self._columns @ working)
+        return _NewtonStep(parameters, freedoms, lambda: ((inverse @ self._columns) ** 2).sum(axis=0))
 
     def coefficients(self, parameters: np.ndarray, variances: np.ndarray) -> list[np.ndarray]:
         return [parameters[self._owners == block] for block in range(self._blocks)]
@@ -79,10 +86,11 @@ class _ByPatient:
         return variances**2 * (self._kernels @ parameters @ parameters)
 
     def newton(self, point: Expansion, working: np.ndarray, variances: np.ndarray) -> _NewtonStep:
-        identity = np.eye(self.size)
-        factors = lu_factor(identity + point.hessian_times(np.tensordot(variances, self._kernels, 1)).T)
+        identity, prior = np.eye(self.size), np.tensordot(variances, self._kernels, 1)
+        factors = lu_factor(identity + point.hessian_times(prior).T)
         shrunken = lu_solve(factors, point.hessian_times(identity))
-        return _NewtonStep(lu_solve(factors, working), variances * np.tensordot(self._kernels, shrunken, 2))
+        freedoms = variances * np.tensordot(self._kernels, shrunken, 2)
+        return _NewtonStep(lu_solve(factors, working), freedoms, lambda: lu_solve(factors, prior, trans=1).diagonal())
 
     def coefficients(self, parameters: np.ndarray, variances: np.ndarray) -> list[np.ndarray]:
         return [variance * (parameters @ block) for variance, block in zip(variances, self._blocks, strict=True)]
@@ -100,7 +108,9 @@ def fit_by_evidence(free: np.ndarray, blocks: Sequence[np.ndarray], likelihood: 
         parameters, gain = _downhill(solver, likelihood, variances, parameters, step.parameters)
         predictor = solver.predictor(parameters, variances)
         if settled and gain < _MODE_TOLERANCE * len(free):
-            return EvidenceFit(solver.coefficients(parameters, variances), variances[1:], step.freedoms[1:])
+            own = step.posterior().clip(0)
+            error = float((own / (1 - own * point.weights[0]).clip(_LEAST_LEFT)).mean())
+            return EvidenceFit(solver.coefficients(parameters, variances), variances[1:], step.freedoms[1:], error)
         if not settled:
             updated = (solver.squares(parameters, variances)[1:] + PRIOR_VARIANCE) / (step.freedoms[1:] + 1)
             settled = number >= _MOST_ROUNDS or np.abs(np.log(updated / variances[1:])).max(initial=0) < _TOLERANCE

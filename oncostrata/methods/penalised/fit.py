@@ -94,7 +94,7 @@ def fit_penalised(
     ids, terms = _fold_ids(outcome, folds, seed), outcome.clinical.shape[1]
     features, outcome, rows = batches_as_terms(features, outcome)
     ids = ids[rows]
-    if penalty == "lasso" and isinstance(outcome, Survival):
+    if penalty == "lasso" and isinstance(outcome, Survival) and outcome.design.entry is None:
         design, factors, count = _cox_lasso_design(features, outcome)
         curve = cox_lasso_cv(
             design,
@@ -156,7 +156,7 @@ def penalised_path(
     """
     grid, terms = _check(features, outcome, penalty, lambdas), outcome.clinical.shape[1]
     features, outcome, _ = batches_as_terms(features, outcome)
-    if penalty == "lasso" and isinstance(outcome, Survival):
+    if penalty == "lasso" and isinstance(outcome, Survival) and outcome.design.entry is None:
         design, factors, count = _cox_lasso_design(features, outcome)
         ratio = smallest_lambda_ratio(*design.shape)
         path = cox_lasso_path(

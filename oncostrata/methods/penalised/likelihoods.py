@@ -49,8 +49,10 @@ class Cox:
 
     has_intercept = False
 
-    def __init__(self, time: np.ndarray, event: np.ndarray, batches: np.ndarray) -> None:
-        self.time, self.event, self.batches = time, event, batches
+    def __init__(
+        self, time: np.ndarray, event: np.ndarray, batches: np.ndarray, entry: np.ndarray | None = None
+    ) -> None:
+        self.time, self.event, self.batches, self.entry = time, event, batches, entry
         opens = np.diff(batches, prepend=-1) != 0
         self._starts = np.flatnonzero(opens)
         # Patients who share a batch and a time have the same moment.
@@ -60,9 +62,22 @@ class Cox:
         self._event_batches = batches[event][::-1].copy()
         so_far = np.searchsorted(-moments[event][::-1], -moments, side="right")
         self._events_so_far = np.where(np.append(-1, self._event_batches)[so_far] == batches, so_far, 0)
+        if entry is not None:
+            self._place_entries(entry)
+
+    def _place_entries(self, entry: np.ndarray) -> None:
+        """For each event, who is yet to enter; for each patient, the events before their entry. 0 stands for none."""
+        ranks = np.unique(np.append(self.time, entry), return_inverse=True)[1].reshape(2, -1)
+        ends, starts = self.batches * ranks.size - ranks  # Like the rows, these rise by batch and backwards in time.
+        self._by_entry = np.argsort(starts, kind="stable")
+        last = np.searchsorted(starts[self._by_entry], ends[self.event], side="right")
+        self._to_come = np.where(np.append(-1, self.batches)[last] == self.batches[self.event], last, 0)
+        missed = np.searchsorted(-ends[self.event][::-1], -starts, side="right")
+        self._missed = np.where(np.append(-1, self._event_batches)[missed] == self.batches, missed, 0)
 
     def take(self, rows: np.ndarray) -> "Cox":
-        return Cox(self.time[rows], self.event[rows], self.batches[rows])
+        entry = None if self.entry is None else self.entry[rows]
+        return Cox(self.time[rows], self.event[rows], self.batches[rows], entry)
 
     def _running(self, values: np.ndarray, batches: np.ndarray) -> np.ndarray:
         if len(self._starts) == 1:
@@ -70,12 +85,17 @@ class Cox:
         return restarting_sums(np.ascontiguousarray(values), batches)
 
     def _over_risk_sets(self, by_patient: np.ndarray) -> np.ndarray:
-        return self._running(by_patient, self.batches).take(self._last_at_risk, axis=1)
+        sums = self._running(by_patient, self.batches).take(self._last_at_risk, axis=1)
+        if self.entry is None:
+            return sums
+        late = np.pad(self._running(by_patient.take(self._by_entry, axis=1), self.batches), ((0, 0), (1, 0)))
+        return sums - late.take(self._to_come, axis=1)
 
     def _over_past_events(self, by_event: np.ndarray) -> np.ndarray:
         sums = np.zeros((len(by_event), by_event.shape[1] + 1))
         sums[:, 1:] = self._running(by_event[:, ::-1], self._event_batches)
-        return sums.take(self._events_so_far, axis=1)
+        so_far = sums.take(self._events_so_far, axis=1)
+        return so_far if self.entry is None else so_far - sums.take(self._missed, axis=1)
 
     def expand(self, predictors: np.ndarray) -> Expansion:
         shifted = predictors - predictors.max(axis=1, keepdims=True)
@@ -98,6 +118,10 @@ class Cox:
         # Summed as logarithms, because one held-out patient's risk can dwarf all the others.
         by_batch = np.hsplit(predictors, self._starts[1:])
         log_totals = np.hstack([np.logaddexp.accumulate(part, axis=1) for part in by_batch])[:, self._last_at_risk]
+        if self.entry is not None:
+            risks = np.exp(predictors - predictors.max(axis=1, keepdims=True))
+            shares = self._over_risk_sets(risks) / self._running(risks, self.batches)[:, self._last_at_risk]
+            log_totals = log_totals + np.log(shares.clip(np.finfo(float).eps))
         tied = np.unique(self._moments[self.event], return_counts=True)[1]
         return 2 * ((log_totals - predictors[:, self.event]).sum(axis=1) - xlogy(tied, tied).sum())
 

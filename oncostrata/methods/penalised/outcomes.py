@@ -24,4 +24,5 @@ def likelihood_of(outcome: Survival | Labels) -> tuple[Likelihood, np.ndarray]:
         return Logistic(outcome.label.astype(bool)), np.arange(len(outcome))
     time, batches = outcome.time.astype(np.float64), outcome.design.batch_numbers
     order = np.lexsort((-time, batches))
-    return Cox(time[order], outcome.event[order].astype(bool), batches[order]), order
+    entry = None if outcome.design.entry is None else outcome.design.entry[order]
+    return Cox(time[order], outcome.event[order].astype(bool), batches[order], entry), order

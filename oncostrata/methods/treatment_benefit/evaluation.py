@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from oncostrata.methods import survival
+from oncostrata.methods.hazards_test import proportional_hazards
 from oncostrata.methods.outcomes import Benefit
 from oncostrata.methods.treatment_benefit.balance import effective_size, standardised_differences
 
-CURVE_COLUMNS = ["threshold", "comparison", "group", "time_years", "survival", "at_risk", "censored"]
+CURVE_COLUMNS = ["threshold", "comparison", "group", "time_years", "survival", "at_risk", "censored", "lower", "upper"]
 
 
 def _contrasts(patients: Benefit, recommended: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[str]]]:
@@ -31,13 +32,13 @@ def comparisons(patients: Benefit, recommendations: Mapping[str, np.ndarray]) ->
 
 
 def curves(patients: Benefit, recommendations: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """The Kaplan-Meier curve of each group of `comparisons` that has a patient."""
+    """The curve of each group of `comparisons` that has a patient."""
     parts = []
     for threshold, recommended in recommendations.items():
         for name, members, first, groups in _contrasts(patients, recommended):
             for group, rows in zip(groups, (members & first, members & ~first), strict=True):
                 if rows.any():
-                    curve = survival.kaplan_meier(patients.time[rows], patients.event[rows])
+                    curve = survival.survival_curve(patients.survival.take(rows))
                     parts.append(curve.assign(threshold=threshold, comparison=name, group=group))
     return pd.concat(parts, ignore_index=True)[CURVE_COLUMNS]
 
@@ -50,7 +51,7 @@ def restricted_means(patients: Benefit, recommended: np.ndarray, weights: np.nda
             "policy": policy,
             "patients": int(rows.sum()),
             "horizon_years": horizon,
-            "mean_years": survival.restricted_mean(patients.time[rows], patients.event[rows], horizon, weights[rows]),
+            "mean_years": survival.restricted_mean(patients.survival.take(rows), horizon, weights[rows]),
         }
         for policy, rows in policies.items()
     )
@@ -63,7 +64,7 @@ def arms(patients: Benefit, weights: np.ndarray) -> pd.DataFrame:
             "arm": arm,
             "patients": int(rows.sum()),
             "events": int(patients.event[rows].sum()),
-            "median_follow_up_years": survival.median_follow_up(patients.time[rows], patients.event[rows]),
+            "median_follow_up_years": survival.median_follow_up(patients.survival.take(rows)),
             "effective_size": effective_size(weights[rows]),
         }
         for arm, rows in groups.items()
@@ -84,4 +85,4 @@ def hazards_test(feature_score: np.ndarray, patients: Benefit, terms: Sequence[s
     """Whether each term of the verdict's Cox model, fitted unweighted, keeps one hazard ratio over time."""
     names = ["treatment x feature score", "feature score", "treatment", *terms, *(f"treatment x {t}" for t in terms)]
     columns = patients.columns(feature_score, patients.clinical)
-    return pd.DataFrame({"term": names, "p": survival.proportional_hazards(columns, patients.time, patients.event)})
+    return pd.DataFrame({"term": names, "p": proportional_hazards(columns, patients.survival)})

@@ -59,8 +59,8 @@ class Rule(LinearModel):
     def survival(self, matrix: pd.DataFrame, table: pd.DataFrame, times: ArrayLike, *, treated: bool) -> np.ndarray:
         """Samples x ``times`` in years, in that arm; NaN beyond the training cohort's follow-up."""
         if self.baseline is None:
-            cause = "The lasso's rule has no baseline hazard to predict survival from"
-            raise refuse(cause, "Use `learner: coexpression`")
+            cause = "This rule has no baseline hazard to predict survival from"
+            raise refuse(cause, "Use `learner: coexpression`, for survival without competing events")
         return self.baseline.survival(self.log_hazard(matrix, table, treated), times)
 
     def to_dict(self) -> dict[str, Any]:

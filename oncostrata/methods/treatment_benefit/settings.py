@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from oncostrata._support.fields import Conflict, Section
 from oncostrata._support.settings import REPORT_ONLY, VERDICT_ONLY, added
@@ -60,6 +60,16 @@ class TreatmentBenefitSettings(Section):
     """With `coexpression`, the most features that the rule may use: those that best reproduce its full score."""
     signature: SignatureSpec | None = added(None)
     """In place of a learner: given weights, whose high score means less benefit from treatment."""
+    outcome: Literal["survival", "label"] = added("survival")
+    """What treatment acts on. It is `label` by itself in a cohort that has no `event`."""
+    favourable: Literal["positive", "negative"] = added("positive")
+    """For a label, the class that a good treatment brings about."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _learner_for_a_label(cls, given: Any) -> Any:
+        on_a_label = isinstance(given, dict) and given.get("outcome") == "label" and not given.get("signature")
+        return {"learner": "coexpression"} | given if on_a_label else given
 
     @property
     def learner_name(self) -> str:
@@ -71,6 +81,10 @@ class TreatmentBenefitSettings(Section):
 
     def conflicts(self) -> Iterator[Conflict]:
         yield from learner_conflicts(self)
+        if self.outcome == "label" and self.learner_name == "lasso":
+            yield Conflict("learner", "The paper's lasso is for survival", "Write `learner: coexpression`")
+        if self.outcome != "label" and self.favourable != "positive":
+            yield Conflict("favourable", "`favourable` is for a label", "Add `outcome: label`, or remove it")
         if self.panel and self.learner_name == "lasso":
             yield Conflict("panel", "The paper's lasso chooses its own size", "Add `learner: coexpression`")
         for name in self._set_for_the_lasso(_LASSO_MODEL):

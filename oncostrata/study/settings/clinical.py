@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from oncostrata._support.errors import suggest
 from oncostrata._support.fields import (
     LIST_SCHEMA,
     SCALAR_SCHEMA,
@@ -26,7 +27,11 @@ CODED_AS = {"time": "time_years", "event": "event", "treatment": "treated", "lab
 DESIGN_COLUMNS = ["batch", "patient"]
 """The clinical table's columns that group its samples."""
 
-RESERVED_NAMES = ("sample", *CODED_AS.values(), *DESIGN_COLUMNS)
+ENTRY, COMPETING, ARM = "entry_years", "competing_event", "compared_arm"
+FURTHER_COLUMNS = {"time": ENTRY, "event": COMPETING, "treatment": ARM}
+"""Those that go with an outcome if the cohort file has ``entry``, ``competing`` or ``arms``."""
+
+RESERVED_NAMES = ("sample", *CODED_AS.values(), *FURTHER_COLUMNS.values(), *DESIGN_COLUMNS)
 """The clinical table's own columns, which no covariate may be named."""
 
 UNNAMED_ENDPOINT = "survival"
@@ -52,6 +57,8 @@ class TimeSpec(Section):
     """The column of event dates, where the sheet keeps them apart from the last contact in `end`."""
     date_order: Literal["day_first", "month_first"] | None = None
     """How to read a date such as 01/02/2004; needed only when the sheet's dates leave that open."""
+    entry: Name | None = added(None)
+    """The column of times, or of dates, at which patients joined the study, if that was after follow-up began."""
 
     @model_validator(mode="before")
     @classmethod
@@ -63,7 +70,8 @@ class TimeSpec(Section):
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in (self.column, self.event_column, self.start, self.end, self.event_date) if name]
+        names = (self.column, self.event_column, self.start, self.end, self.event_date, self.entry)
+        return [name for name in names if name]
 
     def conflicts(self) -> Iterator[Conflict]:
         forms = "Give `column` and `unit`, or else the date columns `start` and `end`"
@@ -85,8 +93,8 @@ class TwoClasses(Section):
 
     @property
     def classes(self) -> dict[str, tuple[str, ...]]:
-        """The two lists of codes by key, the one that means true first."""
-        return {key: codes for key, codes in self if isinstance(codes, tuple)}
+        """The lists of codes by key, the one that means true first."""
+        return {key: codes for key, codes in self if isinstance(codes, tuple) and codes}
 
     def conflicts(self) -> Iterator[Conflict]:
         return shared_codes(self.classes)
@@ -97,15 +105,29 @@ class EventSpec(TwoClasses):
     """The codes of patients who had the event."""
     censored: Codes
     """The codes of patients who had not, when last seen."""
+    competing: Names = added(())
+    """The codes of patients with another event, such as an unrelated death, after which this one cannot happen."""
     name: Annotated[Name, REPORT_ONLY] = added(UNNAMED_ENDPOINT)
     """What reports call the time without the event, as within a sentence: `relapse-free survival`."""
 
 
 class TreatmentSpec(TwoClasses):
-    treated: Codes
+    treated: Names = added(())
     """The codes of the treated arm."""
     control: Codes
     """The codes of the control arm."""
+    arms: dict[Name, Codes] = added({})
+    """Instead of `treated`: each arm that is compared with the control, with its codes."""
+
+    @property
+    def classes(self) -> dict[str, tuple[str, ...]]:
+        return {**{f"arms.{name}": codes for name, codes in self.arms.items()}, **super().classes}
+
+    def conflicts(self) -> Iterator[Conflict]:
+        if bool(self.treated) == bool(self.arms):
+            cause = "Both 'treated' and 'arms' are given" if self.arms else "The key 'treated' is missing"
+            yield Conflict("treated", cause, "Give the codes of one arm as `treated`, or those of several under `arms`")
+        yield from super().conflicts()
 
 
 class LabelSpec(TwoClasses):
@@ -113,6 +135,8 @@ class LabelSpec(TwoClasses):
     """The codes of the class to detect."""
     negative: Codes
     """The codes of the other class."""
+    name: Annotated[str, REPORT_ONLY] = added("")
+    """What reports call the positive class, as within a sentence: `complete response`."""
 
 
 def _own_codes(levels: Any) -> Any:
@@ -176,9 +200,11 @@ class ClinicalSpec(Section):
     treatment: TreatmentSpec | None = None
     """The arm."""
     label: LabelSpec | None = None
-    """The two classes for the two-stage classifier."""
+    """Two classes, such as response and none."""
     covariates: dict[Name, CovariateSpec] = Field(default_factory=dict)
     """Clinical covariates, each under the name that models and reports will use."""
+    subgroups: Annotated[Names | None, REPORT_ONLY] = added(None)
+    """The covariates in whose levels the report gives the effect. By default every categorical one."""
     batch: Name | tuple[Name, ...] | None = None
     """The column of centres, plates or other batches, within which samples are compared. A list names all that are."""
     detect_batches: bool = added(True)
@@ -232,6 +258,8 @@ class ClinicalSpec(Section):
             if not re.fullmatch(r"0[1-9]|40", code):
                 remedy = "Write two digits, such as 01 for a primary tumour, 02 for a recurrence or 06 for a metastasis"
                 yield Conflict("tumour_types", f"{code!r} is not TCGA's code of a tumour", remedy)
+        for name in set(self.subgroups or ()).difference(self.covariates):
+            yield Conflict("subgroups", f"{name!r} is no covariate", suggest(name, self.covariates))
         for name in self.covariates:
             if name in RESERVED_NAMES:
                 yield Conflict(f"covariates.{name}", f"The clinical table has its own {name!r}", "Choose another name")

@@ -1,7 +1,7 @@
 """A cohort file, ``cohorts/<name>/cohort.yaml``."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -90,11 +90,24 @@ class CohortFile(Section):
     """The analyses to train on this cohort."""
     validates: Name | None = None
     """Instead of `train`: the cohort whose locked models are tested on this one."""
+    gene_sets: Name | None = added(None)
+    """A GMT file. The report tests each of its sets against the outcome."""
 
     @model_validator(mode="before")
     @classmethod
     def _describe_pool(cls, content: Any) -> Any:
         return with_pooled_data(content)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_settings(cls, content: Any) -> Any:
+        if not (isinstance(content, dict) and all(isinstance(content.get(key), dict) for key in ("train", "clinical"))):
+            return content
+        given = {
+            name: its for name, its in content["train"].items() if name in plugins.ANALYSES and isinstance(its, dict)
+        }
+        completed = {name: plugins.ANALYSES[name].implied(content["clinical"]) | its for name, its in given.items()}
+        return content | {"train": content["train"] | completed}
 
     @model_validator(mode="after")
     def _find_shared_table(self) -> Self:
@@ -119,6 +132,8 @@ class CohortFile(Section):
         yield from layer_conflicts(self.data, self.layers)
         if not self.pools:
             yield from self.lacks(self.train.analyses)
+            for name in self.train.analyses:
+                yield from plugins.ANALYSES[name].conflicts(self)
 
     def of_layer(self, layer: str) -> Self:
         """The file that this layer would have as a cohort of its own."""
@@ -130,6 +145,7 @@ class CohortFile(Section):
                 "layers": {},
                 "clinical": self.clinical and self.clinical.model_copy(update={"file_column": None}),
                 "train": TrainSpec(),
+                "gene_sets": None,
                 "validates": self.validates and layer_name(self.validates, layer),
             }
         )
@@ -153,7 +169,7 @@ class CohortFile(Section):
             file for its in (data, *self.layers.values()) for file in (its.layout_file, its.annotation, its.gene_names)
         )
         tables = (layer.file for layer in self.layers.values())
-        return list(filter(None, (*of_data, *tables, *self.sheet_files, *of_analyses)))
+        return list(filter(None, (*of_data, *tables, *self.sheet_files, *of_analyses, self.gene_sets)))
 
     @property
     def model_covariates(self) -> tuple[str, ...]:
@@ -161,10 +177,11 @@ class CohortFile(Section):
         used = any(plugins.ANALYSES[name].uses_covariates for name in self.train.analyses)
         return tuple(self.clinical.covariates) if used and self.clinical else ()
 
-    def lacks(self, analyses: Iterable[str]) -> Iterator[Conflict]:
+    def lacks(self, analyses: Mapping[str, Any]) -> Iterator[Conflict]:
         """What these analyses need of a cohort, in training or in validation, and this one does not declare."""
-        for analysis in analyses:
-            if absent := [key for key in plugins.ANALYSES[analysis].needs if not getattr(self.clinical, key, None)]:
+        for analysis, settings in analyses.items():
+            needs = plugins.ANALYSES[analysis].needs_of(settings)
+            if absent := [key for key in needs if not getattr(self.clinical, key, None)]:
                 keys = ", ".join(f"clinical.{key}" for key in absent)
                 yield Conflict("clinical", f"The analysis {analysis} needs {keys}", "Declare the column and its codes")
             if plugins.ANALYSES[analysis].needs_design and not self.design:

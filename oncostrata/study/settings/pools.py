@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from oncostrata._support.errors import listed
 from oncostrata._support.fields import Conflict
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ClinicalSpec, CovariateSpec
@@ -42,6 +43,11 @@ def pooled_clinical(members: list[ClinicalSpec]) -> ClinicalSpec:
     """The outcomes and covariates that all of them declare."""
     first = members[0]
     outcomes = {key: getattr(first, key) for key in _OUTCOMES if all(getattr(each, key) for each in members)}
+    if timed := next((each.time for each in members if each.time and each.time.entry), None):
+        outcomes |= {"time": timed} if "time" in outcomes else {}
+    if "treatment" in outcomes:
+        arms = {name: codes for each in members if each.treatment for name, codes in each.treatment.arms.items()}
+        outcomes["treatment"] = outcomes["treatment"].model_copy(update={"arms": {name: (name,) for name in arms}})
     covariates = {}
     for name in first.covariates:
         if all(name in each.covariates for each in members):
@@ -50,6 +56,15 @@ def pooled_clinical(members: list[ClinicalSpec]) -> ClinicalSpec:
             }
             covariates[name] = CovariateSpec(column=name, levels=levels or None)
     return ClinicalSpec(file=MEMBERS, sample="sample", covariates=covariates, **outcomes)
+
+
+def outcome_conflicts(members: Mapping[str, ClinicalSpec]) -> Iterator[Conflict]:
+    for section, key in (("event", "competing"), ("treatment", "arms")):
+        declared = {name: getattr(each, section) for name, each in members.items()}
+        lacking = [name for name, each in declared.items() if each and not getattr(each, key)]
+        if all(declared.values()) and 0 < len(lacking) < len(members):
+            cause = f"Some members have `{section}.{key}`, and {listed(lacking)} not"
+            yield Conflict("pools", cause, "Declare it in each member, or in none")
 
 
 def covariate_conflicts(members: Mapping[str, ClinicalSpec]) -> Iterator[Conflict]:

@@ -11,6 +11,7 @@ from oncostrata.analyses.layers import layer_of
 from oncostrata.analyses.regression.alternatives.scores import FULL
 from oncostrata.analyses.regression.endpoint import RiskEndpoint
 from oncostrata.analyses.regression.settings import ALONE, RegressionSettings
+from oncostrata.evaluation.multiplicity import holm
 from oncostrata.methods.linear_model import LinearModel, feature_values
 from oncostrata.methods.outcomes import Outcome
 
@@ -111,10 +112,3 @@ class Alternatives:
                 }
             )
         return pd.DataFrame(rows)
-
-
-def holm(p: np.ndarray) -> np.ndarray:
-    """P-values that hold the chance of any false finding among them at the level with which they are compared."""
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
-    return adjusted

@@ -12,41 +12,41 @@ from oncostrata.reports.kit import LINES, new_figure
 from oncostrata.reports.plots import (
     FILL,
     against_repeats,
-    axis_label,
     bin_edges,
     draw_deviance,
     draw_survival,
-    endpoint_of,
     histogram_frame,
     histograms,
     lambda_axis,
     survival_frame,
+    survival_label,
     with_legend,
 )
 
 _PANELS = {"recommended": "Treatment recommended", "not_recommended": "Not recommended", "followed": "All patients"}
 BY_ARM = ("recommended", "not_recommended")
 """The comparisons of treated against control, which randomisation protects."""
-_GROUP_ROW = {"treated": 0, "control": 1, "followed": 0, "not followed": 1}
 
 
 def survival(curves: pd.DataFrame, source: str, threshold: str, comparisons: Sequence[str] = tuple(_PANELS)) -> Figure:
-    """Kaplan-Meier curves for each comparison, with marks at censoring and the numbers at risk beneath."""
+    """The curves for each comparison, with marks at censoring and the numbers at risk beneath."""
     curves = curves[
         (curves["source"] == source) & (curves["threshold"] == threshold) & curves["comparison"].isin(comparisons)
     ]
     longest = curves["time_years"].max() or 1.0
-    width, label = (7.5 if len(comparisons) > 1 else 4.5), axis_label(endpoint_of(curves))
+    width, label = (7.5 if len(comparisons) > 1 else 4.5), survival_label(curves)
     figure = new_figure(width, 3.3)
     # Nothing here changes size with the data, and solving for the layout would take longer than the drawing.
     figure.set_layout_engine("none")
-    left = (0.4 + 0.15 * len(label.splitlines())) / width
+    left = max(0.85, 0.4 + 0.15 * len(label.splitlines())) / width
     margins = {"left": left, "right": 0.99, "bottom": 0.02, "top": 0.92, "wspace": 0.18, "hspace": 0.3}
     plots, counts = figure.subplots(2, len(comparisons), squeeze=False, height_ratios=[5, 1], gridspec_kw=margins)
     for comparison, plot, count in zip(comparisons, plots, counts, strict=True):
         ticks = survival_frame(plot, count, longest, groups=2)
         plot.set_title(_PANELS[comparison], fontsize=10)
-        draw_survival(plot, count, curves[curves["comparison"] == comparison], _GROUP_ROW, ticks)
+        groups = ("followed", "not followed") if comparison == "followed" else ("treated", "control")
+        own = curves[curves["comparison"] == comparison]
+        draw_survival(plot, count, own, dict(zip(groups, LINES, strict=False)), ticks)
     plots[0].set_ylabel(label, fontsize=9)
     return with_table(figure, curves)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from oncostrata.analyses.treatment_benefit.report.labels import POLICIES
 from oncostrata.methods.treatment_benefit.rule import Rule
 from oncostrata.reports.kit import interval, number, p_value, share_of
 
@@ -14,7 +15,6 @@ _COMPARISONS = {
     "not_recommended": "Not recommended: treated vs control",
     "followed": "Followed vs not followed",
 }
-_POLICIES = {"rule": "Follow the rule", "treat_all": "Treat all", "treat_none": "Treat none"}
 
 
 def comparisons(table: pd.DataFrame, source: str, *, tests: bool) -> pd.DataFrame:
@@ -54,7 +54,7 @@ def restricted_means(table: pd.DataFrame, source: str) -> pd.DataFrame:
     years = rows["mean_years"]
     return pd.DataFrame(
         {
-            "Policy": rows.index.map(_POLICIES),
+            "Policy": rows.index.map(POLICIES),
             "Patients who had it": rows["patients"],
             "Mean years": [interval(value, None, None) for value in years],
             "The rule's gain": [
@@ -87,8 +87,9 @@ def balance(table: pd.DataFrame, *, observational: bool) -> pd.DataFrame:
     return pd.DataFrame({"Covariate": table["term"], **{name: table[key].map(number) for key, name in names.items()}})
 
 
-def hazards_test(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({"Term": table["term"], "p": table["p"].map(p_value)})
+def by_arm(table: pd.DataFrame) -> pd.DataFrame:
+    tests = {"p": table["p"].map(p_value), "Family-wise p": table["family_wise_p"].map(p_value)}
+    return pd.DataFrame({"Arm": table["arm"], "Patients": table["patients"], **tests})
 
 
 def selection(table: pd.DataFrame, rule: Rule, symbols: Mapping[str, str]) -> pd.DataFrame:

@@ -29,11 +29,26 @@ def methods_paragraph(rule: Rule, settings: TreatmentBenefitSettings, *, trainin
         f"Treatment was recommended at a score below {'zero' if rule.threshold == 'zero' else 'the training median'}.",
         *(training_test if training else _validation_test)(rule, settings, observational),
         COMPARISON_METHODS if settings.signature else "",
-        "Restricted mean survival was taken from Kaplan-Meier curves weighted by the inverse probability of each "
-        f"patient's arm, to {settings.horizon_years:g} years or the last time with {100 * settings.min_at_risk:g}% of "
-        "the patients at risk.",
+        _of_the_outcome(rule, settings),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _regression(settings: TreatmentBenefitSettings) -> str:
+    return "logistic regression" if settings.outcome == "label" else "Cox regression"
+
+
+def _of_the_outcome(rule: Rule, settings: TreatmentBenefitSettings) -> str:
+    if settings.outcome == "label":
+        return (
+            f"The {settings.favourable} class was the favourable one, and the regressions modelled the other. Shares "
+            "under each policy were weighted by the inverse probability of each patient's arm."
+        )
+    return ("Predicted survival used Breslow's baseline hazard on a regular grid. " if rule.baseline else "") + (
+        "Restricted mean survival was taken from the observed curves weighted by the inverse probability of each "
+        f"patient's arm, to {settings.horizon_years:g} years or the last time with {100 * settings.min_at_risk:g}% of "
+        "the patients at risk."
+    )
 
 
 def _lasso_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[str]:
@@ -84,8 +99,9 @@ def _permutation_test(settings: TreatmentBenefitSettings, observational: bool) -
 
 def _interaction_model(opening: str, rule: Rule, settings: TreatmentBenefitSettings, observational: bool) -> list[str]:
     covariates = ", the covariates and their interactions with treatment" if rule.clinical else ""
+    model = "logistic model" if settings.outcome == "label" else "Cox model (Efron's ties)"
     return [
-        f"{opening} the interaction between treatment and their part of the score, in a Cox model (Efron's ties) that "
+        f"{opening} the interaction between treatment and their part of the score, in a {model} that "
         f"also held both main effects{covariates}.",
         _propensity(settings) if observational else "",
     ]
@@ -108,15 +124,15 @@ def _coexpression_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[st
     names = ", ".join(covariate.name for covariate in rule.covariates)
     covariates = f", the clinical covariates ({names}), their interactions with treatment" if names else ""
     return [
-        f"The model without predictive features was a Cox regression on treatment{covariates} and a cross-fitted "
-        "prognostic score of the features. Its martingale residuals, times the centred treatment "
+        f"The model without predictive features was a {_regression(settings)} on treatment{covariates} and a "
+        "cross-fitted prognostic score of the features. Its residuals, times the centred treatment "
         "indicator less its fit on any covariates, gave a score statistic for each feature and for each feature's "
         "neighbourhood of correlated features.",
         "These were weighted by their posterior mean if one of them carried the signal, and reduced to the fewest "
         "features that gave nearly the same score. That score's slope came from its cross-fitted values, and no "
         "feature was kept if it pointed the wrong way. The other terms and the main effects were fitted beside it by "
-        "Cox regression, weighted by the inverse probability of each patient's arm if the training cohort was "
-        "observational. Survival curves used Breslow's baseline hazard on a regular grid.",
+        f"{_regression(settings)}, weighted by the inverse probability of each patient's arm if the training cohort "
+        "was observational.",
     ]
 
 
@@ -134,9 +150,9 @@ def _coexpression_test(rule: Rule, settings: TreatmentBenefitSettings, observati
 def _signature_fit(rule: Rule, settings: TreatmentBenefitSettings) -> list[str]:
     return [
         METHODS,
-        "That slope was of its interaction with treatment, in a Cox regression with both main effects and with any "
-        "covariates and their interactions with treatment, weighted by the inverse probability of each patient's arm "
-        "if the training cohort was observational. Survival curves used Breslow's baseline hazard on a regular grid.",
+        f"That slope was of its interaction with treatment, in a {_regression(settings)} with both main effects and "
+        "with any covariates and their interactions with treatment, weighted by the inverse probability of each "
+        "patient's arm if the training cohort was observational.",
     ]
 
 

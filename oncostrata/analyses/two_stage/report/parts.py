@@ -11,7 +11,7 @@ from oncostrata.analyses.two_stage.report import figures, tree_figure, wording
 from oncostrata.analyses.two_stage.report import tables as readable
 from oncostrata.methods.two_stage.settings import TwoStageSettings
 from oncostrata.reports import kit
-from oncostrata.reports.classes import predicted_positive
+from oncostrata.reports.classes import label_name, predicted_positive
 
 _MOST_CELLS = 20_000
 """A table of genes or patients by scores that is larger than this is exported, not printed."""
@@ -40,6 +40,7 @@ def sections(
         "shown_scores": _shown_scores(model, len(scored)),
         "methods": methods.set_index("method", drop=False),
         "metrics": tables["validation_reports/metrics"].set_index("metric")["value"],
+        "limits": tables["validation_reports/metrics"].set_index("metric"),
         "selection": selection,
         "printable": len(model["features"]) * len(model["scores"]) <= _MOST_CELLS,
         "figures": figures,
@@ -62,7 +63,10 @@ def sections(
     decided = settings.model_copy(update={"alterations": selection["alterations"]})
     paragraph = f"{wording.fitting_methods(decided, selection['baseline'])} {testing}"
     groups = predicted_positive(
-        tables["cross_validation/two_stage"] if training else scored, model["threshold"], training=training
+        tables["cross_validation/two_stage"] if training else scored,
+        model["threshold"],
+        label_name(scored),
+        training=training,
     )
     return kit.Sections(held_out, in_sample, kit.render("two_stage/model.html", **context), paragraph, groups)
 

@@ -1,0 +1,72 @@
+"""A trial of several arms. Each is tested against the control, and the rule is learnt for the one that leads."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from oncostrata._support.parallel import one_blas_thread
+from oncostrata.analyses.base import CohortData
+from oncostrata.analyses.regression.training import Training
+from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, endpoint_for
+from oncostrata.evaluation.multiplicity import holm
+from oncostrata.evaluation.score_test import score_test
+from oncostrata.evaluation.verdicts import TestResult
+from oncostrata.methods.coexpression import build_dictionary, feature_contributions
+from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
+from oncostrata.reports.kit import p_value
+from oncostrata.study.settings.clinical import ARM
+
+BY_ARM = ENDPOINT.key("filtered_features", "by_arm")
+
+
+def comparisons(patients: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """Each arm's name, with True for its patients and the controls."""
+    for arm in sorted(patients[ARM].dropna().unique()) if ARM in patients else ():
+        yield arm, (patients[ARM].fillna(arm) == arm).to_numpy(dtype=bool)
+
+
+def arm_tests(data: CohortData, settings: TreatmentBenefitSettings) -> pd.DataFrame:
+    """``arm``, ``patients`` (without the controls), ``p`` and ``family_wise_p``, with the leading arm first."""
+    data, rows = data.with_every_covariate(), []
+    for arm, marked in comparisons(data.patients):
+        own = Training.of(endpoint_for(settings), data.only(marked), settings)
+        rows.append((arm, int(own.data.patients["treated"].sum()), *_test(own)))
+    table = pd.DataFrame(rows, columns=["arm", "patients", "p", "statistic"])
+    table = table.sort_values(["p", "statistic"], ascending=[True, False], ignore_index=True)
+    return table.assign(family_wise_p=holm(table["p"].to_numpy())).drop(columns="statistic")
+
+
+def _test(training: Training) -> tuple[float, float]:
+    data, outcome = training.data, training.outcome
+    if not outcome.comparable:
+        return 1.0, -np.inf
+    if data.signature:
+        effect = outcome.effect(data.signature.score(training.values))
+        return effect.p, effect.z
+    dictionary = build_dictionary(training.values, executor=data.executor)
+    with one_blas_thread(data.executor):
+        contributions = feature_contributions(dictionary, outcome, seed=data.seed)
+    test = score_test(dictionary, contributions, seed=data.seed, executor=data.executor)
+    return test.p, test.statistic
+
+
+def leading_arm(upstream: Mapping[str, pd.DataFrame]) -> str:
+    """Empty in a trial of two arms."""
+    return upstream[BY_ARM]["arm"].iloc[0] if BY_ARM in upstream else ""
+
+
+def set_aside(patients: pd.DataFrame, filtered: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+    arm = leading_arm(filtered)
+    others = patients["sample"][patients[ARM].fillna(arm) != arm] if arm else ()
+    return dict.fromkeys(others, f"in another arm than {arm}, for which the rule is")
+
+
+def among_the_arms(test: TestResult, upstream: Mapping[str, pd.DataFrame]) -> TestResult:
+    """The training test of the leading arm, which has to allow for its having been picked."""
+    if (count := len(upstream.get(BY_ARM, ()))) < 2 or test.p is None:
+        return test
+    p = min(1.0, count * test.p)
+    basis = f"{test.basis} Since {leading_arm(upstream)} is the best of {count} arms, the verdict's p is {p_value(p)}."
+    return replace(test, p=p, basis=basis)
