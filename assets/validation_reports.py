@@ -69,6 +69,7 @@ def _parts(step: Step, model: Model, judgements: Mapping[str, Judgement], result
         held_out = sections.held_out + each_gene_set(step, name, data, verdict, result)
         methods = " ".join([sections.methods, *_design_methods(name, data, settings)])
         declared = step.cohort.spec.clinical.batch_columns if step.cohort.spec.clinical else []
+        declared = ["member"] if step.cohort.spec.pools else declared
         parts.append(
             AnalysisPart(
                 name,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from oncostrata._support import progress
 from oncostrata._support.errors import in_file
 from oncostrata.analyses.analysis_set import AnalysisSet, analysis_set
-from oncostrata.analyses.base import CohortData, Tables, analysis, reporter
+from oncostrata.analyses.base import CohortData, Compared, Tables, analysis, reporter
 from oncostrata.analyses.candidates import candidates_of
 from oncostrata.assets.engine.fingerprints import REVISIONS, changed_settings
 from oncostrata.assets.engine.step import Input, Step
@@ -39,12 +39,7 @@ def cohort_data(
     spec, normalized = step.cohort.spec, step.input("normalized_matrix")
     matrix = normalized.matrix() if matrix is None else matrix
     roster = roster_from(step.cohort, step.input("clinical_table"), step.input("sample_list"), matrix)
-    set_aside = getattr(analysis(name), "set_aside", None)
-    if set_aside and ARM in roster.patients and ("filtered_features", step.cohort.training) in step.upstream:
-        left_out = {
-            **(left_out or {}),
-            **set_aside(roster.patients, tables_of(name, [step.trained("filtered_features")])),
-        }
+    compared = _compared(step, name, roster.patients)
     subgroups = (each.spec.clinical.subgroups for each in (step.cohort, step.training) if each.spec.clinical)
     candidates = candidates_of(
         replace(roster, patients=patients_with_arrays(step, matrix)),
@@ -52,7 +47,7 @@ def cohort_data(
         seed=step.study.settings.seed,
         duplicates=normalized.table("duplicates"),
         processing=with_layers_groupings(step),
-        left_out=left_out,
+        left_out={**(left_out or {}), **compared.left_out},
     )
     with with_every_problem(step), in_file(step.cohort.path):
         chosen = analysis_set(name, step.training.spec.train.analyses[name], candidates)
@@ -72,9 +67,17 @@ def cohort_data(
         pooled_variances=step.input("raw_intensities").table("variances").set_index("feature")["variance"]
         if spec.pools
         else None,
-        untestable=chosen.untestable,
+        picked_among=1 if step.validates else compared.picked_among,
+        untestable=compared.untestable or chosen.untestable,
     )
     return data, chosen
+
+
+def _compared(step: Step, name: str, patients: pd.DataFrame) -> Compared:
+    compared = getattr(analysis(name), "compared", None)
+    if compared and ARM in patients and ("filtered_features", step.cohort.training) in step.upstream:
+        return compared(patients, tables_of(name, [step.trained("filtered_features")]))
+    return Compared()
 
 
 def announce(step: Step, name: str, data: CohortData) -> None:

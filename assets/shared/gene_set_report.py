@@ -32,5 +32,6 @@ def each_gene_set(step: Step, name: str, data: CohortData, verdict: Verdict, res
         dictionary = build_dictionary(values if outcome.wrapped else values[:, :0], executor=data.executor)
         contributions = feature_contributions(dictionary, outcome, seed=data.seed)
         rows = {title: [feature_of[gene] for gene in genes] for title, genes in sets.items()}
-        result.tables[f"{name}_gene_sets"] = table = gene_set_tests(matrix, rows, contributions, seed=data.seed)
+        table = data.allowing_for_the_pick(gene_set_tests(matrix, rows, contributions, seed=data.seed))
+    result.tables[f"{name}_gene_sets"] = table
     return gene_set_section(table, len(sets), alpha=verdict.alpha, positive_z=outcome.higher)

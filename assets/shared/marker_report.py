@@ -25,6 +25,7 @@ def each_marker(step: Step, name: str, data: CohortData, result: Result) -> Mark
     data = replace(data, matrix=step.input("normalized_matrix").matrix()[list(data.patients["sample"])])
     outcome = method.planning_data(data, settings)[1]
     effects = marker_effects(data.matrix, sheet_assay(spec.kind).markers(spec), outcome, seed=data.seed)
+    effects = data.allowing_for_the_pick(effects)
     effects.insert(0, "analysis", name)
     result.tables[MARKER_EFFECTS] = pd.concat([result.tables.get(MARKER_EFFECTS), effects], ignore_index=True)
     return marker_section(effects, adjusted=outcome.clinical.size > 0, observational=data.design == "observational")

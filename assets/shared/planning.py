@@ -20,6 +20,7 @@ from oncostrata.methods.covariates import clinical_terms, learn_covariates
 from oncostrata.resources.store import Store
 from oncostrata.study import plugins
 from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.settings.clinical import ARM
 
 PLAN_READS = ("clinical_table", "sample_list", "raw_intensities", "normalized_matrix")
 
@@ -32,13 +33,12 @@ def with_detectable_effect(step: Step, name: str, data: CohortData, verdict: Ver
     verdict = replace(verdict, ratio=totals.ratio)
     if verdict.reading != "inconclusive":
         return verdict
+    alpha = verdict.alpha / data.picked_among
     if verdict.score_is_fixed:
         error = verdict.effect.standard_error if verdict.effect else totals.standard_error(totals.patients)
-        return replace(verdict, detectable_effect=wald_detectable(error, verdict.alpha))
+        return replace(verdict, detectable_effect=wald_detectable(error, alpha))
     features = _features(name, data, settings)
-    return replace(
-        verdict, detectable_effect=discovery_detectable(features, totals, alpha=verdict.alpha, seed=data.seed)
-    )
+    return replace(verdict, detectable_effect=discovery_detectable(features, totals, alpha=alpha, seed=data.seed))
 
 
 def analyses_to_plan(study: Study, cohort: Cohort, chosen: str | None) -> list[str]:
@@ -61,6 +61,11 @@ def plan_cohort(
         step.executor = SERIAL
         data = cohort_data(step, name)[0].with_every_covariate()
     settings = step.training.spec.train.analyses[name]
+    if hasattr(analysis(name), "compared") and ARM in data.patients and (arms := data.patients[ARM].nunique()) > 1:
+        remedy = f"Keep one arm and the controls with `only`. For a trial of them all, also divide `alpha` by {arms}"
+        raise refuse(
+            f"Cohort {cohort.name!r} has {arms} arms, and a plan is for one comparison", remedy, file=cohort.path
+        )
     if (totals := _totals(name, data, settings)) is None:
         raise refuse(f"The analysis {name!r} has neither events nor a label", "Choose another with --analysis")
     return plan_study(

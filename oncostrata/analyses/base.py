@@ -62,6 +62,8 @@ class CohortData:
     """In a pool, how much each feature varied before the members were standardised."""
     relative_spread: float = 1.0
     """Where a validator lacks some of a model's features, the share of the score's training spread that is left."""
+    picked_among: int = 1
+    """If these patients' outcomes made them the pick of several comparisons, of how many. Each p must allow for it."""
     untestable: str = ""
     """Why no test in these patients can count, if none can."""
 
@@ -79,6 +81,9 @@ class CohortData:
     def subgroup_columns(self) -> pd.DataFrame:
         table = self.patients[list(self.covariates)]
         return table.select_dtypes(exclude="number") if self.subgroups is None else table.filter(self.subgroups)
+
+    def allowing_for_the_pick(self, tests: pd.DataFrame) -> pd.DataFrame:
+        return tests.assign(family_wise_p=(self.picked_among * tests["family_wise_p"]).clip(upper=1))
 
     def within_batches(self) -> pd.DataFrame:
         """The matrix with each batch moved to the mean of all, which is what a model should learn from."""
@@ -113,6 +118,14 @@ def grouping_of(patients: pd.DataFrame) -> Design:
         numbers = pd.factorize(patients["patient"])[0]
         numbers = np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
     return Design(np.empty((len(patients), 0)), batches, numbers)
+
+
+@dataclass(frozen=True)
+class Compared:
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """A reason by sample."""
+    picked_among: int = 1
+    untestable: str = ""
 
 
 @dataclass(frozen=True)
@@ -163,8 +176,8 @@ class Reporting(Protocol):
 
 
 class Analysis(Scoring, Protocol):
-    """It may also have ``set_aside(patients, filtered) -> reason by sample``: those whom the steps after
-    `filter_features` do without, in training and in a validator, given that step's tables."""
+    """It may also have ``compared(patients, filtered) -> Compared``, which from the tables of `filter_features` says
+    whom the later steps take of a trial with several arms, in training and in a validator."""
 
     def eligible(
         self, patients: pd.DataFrame, covariates: tuple[str, ...], settings: Any, *, training: bool

@@ -20,10 +20,17 @@ def calibration_finding(metrics: Mapping[str, Any]) -> str:
 
 def absolute_risks(findings: Mapping[str, str], recalibrated_in: str = "") -> str:
     """From each validator's `calibration_finding`. It ends a sentence that begins "The absolute risks"."""
+    faults = [
+        f"{cohort} ({found})"
+        for cohort, found in findings.items()
+        if found not in ("", HELD) and cohort != recalibrated_in
+    ]
+    failed = f"{FAILED} in {', or in '.join(faults)}"
     if recalibrated_in:
-        return f"were recalibrated in {recalibrated_in}, and have not been checked in other patients since"
-    if faults := [f"{cohort} ({found})" for cohort, found in findings.items() if found not in ("", HELD)]:
-        return f"{FAILED} in {', or in '.join(faults)}"
+        since = f"were recalibrated in {recalibrated_in}, and have not been checked in other patients since"
+        return f"{failed}; they then {since}" if faults else since
+    if faults:
+        return failed
     if checked := [cohort for cohort, found in findings.items() if found]:
         return f"were within the limits of those observed in {', '.join(checked)}"
     return "have not been checked in another cohort"

@@ -21,8 +21,8 @@ class Baseline:
     steps_per_year: float
     cumulative_hazard: np.ndarray
     """At time zero and after each step, for a patient whose score is zero."""
-    events: np.ndarray | None = None
-    """How many it rests on by then. A model of an earlier release has none."""
+    events: int = 0
+    """How many it rests on. A model of an earlier release does not say."""
 
     @classmethod
     def fit(cls, score: np.ndarray, outcome: Survival) -> Self:
@@ -38,7 +38,7 @@ class Baseline:
             per_year /= 2
         times = np.arange(int(last_time * per_year) + 1) / per_year
         hazard = np.append(0.0, exact.cumulative_hazard)[np.searchsorted(exact.times, times, side="right")]
-        events = np.searchsorted(np.sort(outcome.time[outcome.event.astype(bool)]), times, side="right")
+        events = int(outcome.event[outcome.time <= times[-1]].sum())
         return cls(per_year, hazard * np.exp(-exact.centre), events)
 
     @property
@@ -61,9 +61,8 @@ class Baseline:
 
     def to_dict(self) -> dict[str, Any]:
         plain = {"steps_per_year": self.steps_per_year, "cumulative_hazard": self.cumulative_hazard.tolist()}
-        return plain if self.events is None else plain | {"events": self.events.tolist()}
+        return plain | {"events": self.events} if self.events else plain
 
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> Self:
-        events = np.array(plain["events"]) if "events" in plain else None
-        return cls(plain["steps_per_year"], np.array(plain["cumulative_hazard"], float), events)
+        return cls(plain["steps_per_year"], np.array(plain["cumulative_hazard"], float), plain.get("events", 0))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from oncostrata._support.parallel import one_blas_thread
 from oncostrata.methods.learners import Learner
@@ -34,7 +35,7 @@ class BlockVariance:
 class BlockDetails:
     variances: list[BlockVariance]
     error_variance: float
-    """The posterior variance of a new patient's score."""
+    """The posterior variance of a new patient's score, widened so that a normal 95% interval is Student's."""
 
 
 @dataclass(frozen=True)
@@ -100,5 +101,7 @@ class Blocks(Learner):
             BlockVariance(name, block.shape[1], float(variance), float(freedom))
             for (name, block), variance, freedom in zip(blocks.items(), fit.variances, fit.freedoms, strict=True)
         ]
-        details = BlockDetails(variances, fit.error_variance)
+        # The variances were estimated too, from about as many values as the blocks have effective parameters.
+        widening = (stdtrit(fit.freedoms.sum() + 1, 0.975) / ndtri(0.975)) ** 2
+        details = BlockDetails(variances, float(fit.error_variance * widening))
         return weights * sizes * features.inverse_spreads, (slopes * clinical.inverse_spreads)[:terms], details

@@ -256,7 +256,8 @@ class LockedModel:
             offsets = scoring.alignment(pipeline.cohort_means, pipeline.cohort_deviations, self.profile)
             matrix = scoring.aligned(matrix, offsets)
         matrix = self.at_training_means(matrix, lacking)
-        ranges, marker_ranges = map(self.training.reference.get, (COVARIATE_RANGES, MARKER_RANGES))
+        ranges = self.training.reference.get(COVARIATE_RANGES)
+        marker_ranges = reference.get(MARKER_RANGES) if self.training.spec.data.assay.reads_sheet else None
         off_scale = numbers_off_scale(patients, ranges)
         off_scale += self.off_scale(matrix, measured, marker_ranges)
         Problems(off_scale.problems).raise_if_any()

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from oncostrata._support.scratch import require_empty_folder
 from oncostrata.analyses.base import Tables, reporter
@@ -16,6 +15,9 @@ from oncostrata.model.card import ALWAYS, ModelCard
 from oncostrata.model.locked import LockedModel, Scored
 from oncostrata.reports import kit
 from oncostrata.study import plugins
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_DRIVERS, _LONGEST_NAME = 8, 60
 
@@ -60,7 +62,7 @@ def _own(tables: Tables, name: str, sample: str) -> dict[Any, Any]:
     return tables[name].loc[sample].to_dict() if name in tables and sample in tables[name].index else {}
 
 
-def _drivers(parts: Mapping[str, float]) -> Figure | None:
+def _drivers(parts: Mapping[str, float]) -> "Figure | None":
     ordered = pd.Series(parts, dtype=float).sort_values(key=abs, ascending=False)
     if ordered.empty:
         return None

@@ -25,7 +25,7 @@ def checklist(content: ReportContent) -> dict[str, pd.DataFrame]:
 
 
 def _methods(content: ReportContent) -> Iterator[tuple[str, str, str, str]]:
-    design = ", ".join(filter(None, ("simulated" * content.simulated, content.design, content.role)))
+    design = ", ".join(filter(None, ("simulated" if content.simulated else "", content.design, content.role)))
     codes = "; ".join(f"{word}: {codes}" for word, codes in content.codings.items())
     covariates = f"the covariates {', '.join(content.covariates)}" if content.covariates else "no covariate"
     lacking = (

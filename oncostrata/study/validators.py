@@ -53,6 +53,9 @@ def _outcome_conflicts(spec: CohortFile, name: str, training: CohortFile) -> Ite
     if ours.event and theirs.event and theirs.event.competing and not ours.event.competing:
         cause = f"The model of {name!r} allows for competing events, so its risks would seem too low without them"
         yield Conflict("clinical.event", cause, "List their codes under `competing`, even if nobody here has one")
+    if ours.event and theirs.event and ours.event.competing and not theirs.event.competing:
+        cause = f"The model of {name!r} knows no competing events, so its risks would seem too high beside them"
+        yield Conflict("clinical.event.competing", cause, "Declare them there too, or list them here under `censored`")
     if ours.treatment and theirs.treatment:
         known = theirs.treatment.arms
         if known and not ours.treatment.arms:

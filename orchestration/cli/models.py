@@ -83,4 +83,5 @@ def recalibrate(
 
     made = recalibration.recalibrate(*open_study(study), cohort, slope=slope)
     say(f"Model {made.version} is {made.parent} with the risks of {cohort}, which is now no evidence that they hold.")
+    say("It gives a risk only for as long as a tenth of those patients, and at least 10, were followed.")
     say(f"To use it: oncostrata promote {made.cohort} {made.version}")

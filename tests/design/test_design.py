@@ -110,8 +110,8 @@ def test_a_missing_covariate_is_imputed_from_the_others_alone_and_has_no_part_in
 
 def test_an_estimator_refuses_what_it_would_not_use_and_what_is_no_feature():
     X, y = tables(structured_cohort("centres", 0), ["time_years", "event"])
-    with pytest.raises(InputError, match="'entry', which would not be used"):
-        PrognosisModel(batch="batch").fit(X, y.assign(entry=0.5))
+    with pytest.raises(InputError, match="'weight', which would not be used"):
+        PrognosisModel(batch="batch").fit(X, y.assign(weight=0.5))
     with pytest.raises(InputError, match="'Site' of X are named like a batch"):
         PrognosisModel().fit(X.assign(Site=X.pop("batch").astype(int)), y)
 

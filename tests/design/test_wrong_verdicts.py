@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.platform.studies import cli, current, editing, report, table, update
+from tests.platform.studies import cli, current, editing, report, table, update, with_ridge
 
 
 def verdict(study, cohort):
@@ -76,7 +76,7 @@ def test_three_validators_that_agree_by_chance_say_no_more_than_their_patients(f
 
 
 def test_follow_up_that_ends_at_the_horizon_has_an_auc_and_a_brier_score(fault):
-    study = fault("evidence/follow-up-cut-at-horizon")
+    study = with_ridge(fault("evidence/follow-up-cut-at-horizon"))
     update(study)
     for cohort in ("train", "short"):
         assert metrics(study, cohort)[["horizon_auc", "brier_score"]].notna().all()

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy.special import expit
 
 from oncostrata.evaluation.regression_tables import regression_table, subgroup_table
@@ -69,54 +68,60 @@ def test_cumulative_incidence(case):
     outcome, late = survival(d, competing="competing"), survival(d, competing="competing", entry="entry")
     curve = Incidence.of(outcome.time, outcome.event, outcome.design)
     at = np.searchsorted(curve.times, HORIZON) - 1
-    assert [curve.risk[at], curve.standard_error[at]] == approx(r["incidence"], rel=1e-6)
-    assert observed_risk(late.time, late.event, HORIZON, late.design).estimate == approx(r["late_incidence"], rel=1e-6)
+    assert [curve.risk[at], curve.standard_error[at]] == pytest.approx(r["incidence"], rel=1e-6)
+    assert observed_risk(late.time, late.event, HORIZON, late.design).estimate == pytest.approx(
+        r["late_incidence"], rel=1e-6
+    )
 
 
 def test_late_entry(case):
     d, r = case
     outcome = survival(d, entry="entry", batches="batch")
     fit = outcome.regress(d[["z", "x"]].to_numpy(float))
-    assert [*fit.coefficients, *fit.standard_errors] == approx(r["late"], rel=1e-6)
+    assert [*fit.coefficients, *fit.standard_errors] == pytest.approx(r["late"], rel=1e-6)
     for penalty in ("ridge", "lasso"):
         path = penalised_path(d[["x"]].to_numpy(float), outcome, penalty=penalty, lambdas=[1e-9])
-        assert [path.clinical.item(), path.features.item()] == approx(r["late_breslow"], rel=1e-4)
+        assert [path.clinical.item(), path.features.item()] == pytest.approx(r["late_breslow"], rel=1e-4)
 
 
 def test_proportional_hazards(case):
     d, r = case
     columns = d[["z", "x"]].to_numpy(float)
-    assert proportional_hazards(columns, survival(d, competing="competing")) == approx(r["hazards_p"], rel=1e-4)
+    assert proportional_hazards(columns, survival(d, competing="competing")) == pytest.approx(r["hazards_p"], rel=1e-4)
     late = survival(d, entry="entry", batches="batch")
-    assert proportional_hazards(columns, late) == approx(r["late_hazards_p"], rel=1e-4)
+    assert proportional_hazards(columns, late) == pytest.approx(r["late_hazards_p"], rel=1e-4)
 
 
 def test_regression_tables(case):
     d, r = case
     table = regression_table(d["x"].to_numpy(float), survival(d), [["z"]]).set_index(["model", "term"])
-    assert list(table.loc["univariable", "feature score"]) == approx(r["univariable"], rel=1e-5)
+    assert list(table.loc["univariable", "feature score"]) == pytest.approx(r["univariable"], rel=1e-5)
     together = table.loc["multivariable"]
     errors = (together["upper"] - together["effect"]) / 1.959964
-    assert [*together["effect"], *errors] == approx(r["multivariable"], rel=1e-6)
+    assert [*together["effect"], *errors] == pytest.approx(r["multivariable"], rel=1e-6)
     subgroups = subgroup_table(d["x"].to_numpy(float), survival(d), d[["batch"]])
-    assert list(subgroups["interaction_p"]) == approx([r["interaction_p"]] * 3, rel=1e-5)
+    assert list(subgroups["interaction_p"]) == pytest.approx([r["interaction_p"]] * 3, rel=1e-5)
 
 
 def test_c_with_its_interval(case):
     d, r = case
-    assert with_error(measured(c_index_interval, d)) == approx(r["c_index"], rel=1e-6)
-    assert with_error(measured(c_index_interval, d, competing="competing")) == approx(r["competing_c_index"], rel=1e-6)
-    assert with_error(measured(c_index_interval, d, entry="entry")) == approx(r["late_c_index"], rel=1e-6)
+    assert with_error(measured(c_index_interval, d)) == pytest.approx(r["c_index"], rel=1e-6)
+    assert with_error(measured(c_index_interval, d, competing="competing")) == pytest.approx(
+        r["competing_c_index"], rel=1e-6
+    )
+    assert with_error(measured(c_index_interval, d, entry="entry")) == pytest.approx(r["late_c_index"], rel=1e-6)
 
 
 def test_auc_and_brier_score(case):
     d, r = case
     estimate, error = with_error(measured(auc_interval_at, d, HORIZON, competing="competing"))
-    assert estimate == approx(r["horizon_auc"][0], rel=1e-6)
-    assert error == approx(r["horizon_auc"][1], rel=0.02)  # R also allows for the weights' having been estimated.
-    assert measured(brier_at, d, HORIZON, competing="competing") == approx(r["brier"], rel=1e-6)
+    assert estimate == pytest.approx(r["horizon_auc"][0], rel=1e-6)
+    assert error == pytest.approx(
+        r["horizon_auc"][1], rel=0.02
+    )  # R also allows for the weights' having been estimated.
+    assert measured(brier_at, d, HORIZON, competing="competing") == pytest.approx(r["brier"], rel=1e-6)
     # DeLong's variance has n - 1 where ours has n.
-    assert list(auc_interval(d["risk"].to_numpy(), d["event"].to_numpy())) == approx(r["auc"], abs=1e-3)
+    assert list(auc_interval(d["risk"].to_numpy(), d["event"].to_numpy())) == pytest.approx(r["auc"], abs=1e-3)
 
 
 def test_predicted_incidence(case):
@@ -127,11 +132,13 @@ def test_predicted_incidence(case):
     # R's baseline is Efron's, and its survival a product limit; ours are Breslow's, by month. That shows most in the
     # simulated cohort, whose times are heavily tied.
     close = 0.015 if r == R["simulated"] else 0.005
-    assert AbsoluteRisk.fit(score, others, outcome).risk(score[:5], others[:5], 4) == approx(r["predicted"], abs=close)
+    assert AbsoluteRisk.fit(score, others, outcome).risk(score[:5], others[:5], 4) == pytest.approx(
+        r["predicted"], abs=close
+    )
 
 
 def test_weighted_logistic_regression(case):
     d, r = case
     design = replace(survival(d).design, weights=d["weight"].to_numpy())
     fit = Labels(d["event"].to_numpy(), design).regress(d[["z", "x"]].to_numpy(float))
-    assert [*fit.coefficients, *fit.standard_errors] == approx(r["weighted"], rel=1e-4)
+    assert [*fit.coefficients, *fit.standard_errors] == pytest.approx(r["weighted"], rel=1e-4)

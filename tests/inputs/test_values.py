@@ -11,7 +11,7 @@ from oncostrata.checks.study import check_cohort
 from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.matrix.reader import read_matrix
 from oncostrata.study.folder import load_study
-from tests.platform.studies import cli, current, editing, table, update
+from tests.platform.studies import cli, current, editing, table, update, with_ridge
 
 
 def metrics(study, cohort):
@@ -35,7 +35,7 @@ def change_column(path, column, change):
 
 
 def test_a_validator_with_ages_in_days_gets_no_figure_until_they_are_years(fault):
-    study = fault("inputs/age-in-days-in-validator")
+    study = with_ridge(fault("inputs/age-in-days-in-validator"))
     both_ranges = r"The age is on another scale: it lies within \d{5} to \d{5} here, and was within \d\d to \d\d in"
     with pytest.raises(InputError, match=both_ranges):
         update(study)
@@ -63,7 +63,7 @@ def test_genes_that_are_constant_in_a_validator_are_not_measured(fault):
 
 
 def test_a_column_of_ages_in_two_units_is_refused_with_its_lines(fault):
-    study = fault("inputs/age-in-two-units")
+    study = with_ridge(fault("inputs/age-in-two-units"))
     sheet = study / "cohorts/train/clinical.csv"
     lines = ", ".join(map(str, np.flatnonzero(pd.read_csv(sheet)["age"] < 120) + 2))
     with pytest.raises(InputError, match=f"lines {lines}, column 'age': The values seem to be in two units: 110 lie"):

@@ -116,6 +116,15 @@ def test_recalibration_mends_the_risks_and_keeps_the_scores_and_the_evidence(stu
     assert predict(study, tmp_path / "erased.csv")[0]["response_probability"].equals(after["response_probability"])
 
 
+def test_a_validator_without_events_shows_that_the_risks_did_not_hold_even_after_recalibration(study):
+    X, y = cohorts.simulate(4, 30)
+    cohorts.write(study, "third", X, y.assign(event=0, time=6.0), clinical=CLINICAL, validates="trial")
+    update(study)
+    cli(study, "recalibrate", "second")
+    assert re.search(r"prognosis did not hold in third .\d+% predicted and 0% .* recalibrated", cli(study, "models"))
+    assert "needs 10 events" in cli(study, "recalibrate", "third", status=1)
+
+
 def test_only_a_current_validator_recalibrates(study):
     assert "validates no model" in cli(study, "recalibrate", "trial", status=1)
     with editing(study, "second") as second:

@@ -126,6 +126,13 @@ def states(folder):
     return {(asset, cohort): freshness.state(asset, cohort) for cohort in study.names for asset in ASSETS}
 
 
+def with_ridge(study, cohort="train"):
+    """For a fault whose right values are those of ridge, which was the default learner when they were worked out."""
+    with editing(study, cohort) as settings:
+        settings["train"]["prognosis"] = (settings["train"]["prognosis"] or {}) | {"learner": "ridge"}
+    return study
+
+
 def due(folder):
     return {key for key, state in states(folder).items() if not state.current}
 

@@ -82,7 +82,16 @@ def test_a_score_is_the_same_alone_in_a_batch_and_in_the_asset(study, tmp_path):
     shutil.rmtree(study / "cohorts")
     shutil.rmtree(study / "store/_versions")
     batch = predict(study, "trial", files, "--clinical", sheet)
-    assert list(batch) == ["sample", "score", "recommended", "model_version", "verdict", "quality", "validation"]
+    assert list(batch) == [
+        "sample",
+        "score",
+        "recommended",
+        "feature_score",
+        "model_version",
+        "verdict",
+        "quality",
+        "validation",
+    ]
     assert set(batch["validation"]) == {"validated externally"}
     pd.testing.assert_frame_equal(batch[list(stored)], stored, check_exact=True)
     assert set(batch["verdict"]) == {"positive"}

@@ -22,13 +22,15 @@ def test_a_named_endpoint_refits_nothing_and_reaches_the_exported_figures(study,
     assert "Warning" not in cli(study, "figures", "second", "-o", output)
     assert (versions(study), cli(study, "models", "trial")) == (before, models)
     shown = re.findall(r"<code>(figure-\d+)</code>\)\. (.*?)</figcaption>", report(study, "second"))
-    captions = [[stem, f"Simulated data. {Markup(caption).unescape()}"] for stem, caption in shown]
+    tables = re.findall(r"<code>(table-\d+)</code>\)\. (.*?)</caption>", report(study, "second"))
+    captions = [[stem, f"Simulated data. {Markup(caption).unescape()}"] for stem, caption in shown + tables]
     assert pd.read_csv(output / "captions.csv").to_numpy().tolist() == captions
     files = {f"{stem}.{kind}" for stem, _ in shown for kind in ("svg", "pdf", "csv")}
-    assert {path.name for path in output.iterdir()} == {*files, "captions.csv"}
-    assert f">{ENDPOINT}</text>" in (output / "figure-01.svg").read_text()
-    assert b"/FontFile2" in (output / "figure-01.pdf").read_bytes()
-    plotted = pd.read_csv(output / "figure-01.csv", float_precision="round_trip")
+    assert {path.name for path in output.iterdir()} == {*files, *(f"{stem}.csv" for stem, _ in tables), "captions.csv"}
+    stem = next(stem for stem, caption in shown if "Kaplan-Meier" in caption)
+    assert f">{ENDPOINT}</text>" in (output / f"{stem}.svg").read_text()
+    assert b"/FontFile2" in (output / f"{stem}.pdf").read_bytes()
+    plotted = pd.read_csv(output / f"{stem}.csv", float_precision="round_trip")
     curves = table(study, "validation_reports", "second", "treatment_benefit_curves")
     drawn = curves[(curves["threshold"] == plotted["threshold"][0]) & (curves["comparison"] != "followed")]
     assert plotted["survival"].tolist() == drawn["survival"].tolist()

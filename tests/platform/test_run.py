@@ -28,7 +28,13 @@ from tests.platform.studies import (
 
 def test_a_study_runs_to_verdicts(finished):
     for cohort in ("trial", "second"):
-        assert list(table(finished, "predictions", cohort)) == ["sample", "score", "recommended", "model_version"]
+        assert list(table(finished, "predictions", cohort)) == [
+            "sample",
+            "score",
+            "recommended",
+            "feature_score",
+            "model_version",
+        ]
         metrics = table(finished, "validation_reports", cohort).set_index("metric", verify_integrity=True)
         assert list(metrics) == ["analysis", "value", "lower", "upper"]
         assert metrics.loc["interaction_p", "value"] <= 0.05
@@ -75,7 +81,8 @@ def test_dagster_knows_the_edges_between_assets(finished):
     edges = {node.key.path[0]: {parent.path[0] for parent in node.parent_keys} for node in graph.asset_nodes}
     assert edges["raw_intensities"] == {"sample_list"}
     assert edges["clinical_table"] == edges["sample_list"] == set()
-    assert all(edges[name] == set(ASSETS[name].reads) - {name} for name in list(ASSETS)[3:])
+    assert edges["normalized_matrix"] == {"raw_intensities", "normalization_reference", "measured_features"}
+    assert all(edges[name] == set(ASSETS[name].reads) for name in list(ASSETS)[3:] if name != "normalized_matrix")
 
 
 def test_until_and_force(study):

@@ -130,8 +130,10 @@ def test_the_horizon_refits_nothing(study, tmp_path):
     with editing(study, "first") as cohort:
         cohort["train"]["prognosis"] = QUICK | {"horizon_years": 30}
     assert update(study, "first") == {("validation_reports", "first")}
-    assert metrics(study, "first", "prognosis")["value"]["horizon_years"] == pytest.approx(
-        sorted(TRAINING[1]["time"])[-12]
+    # The last whole month at which a tenth of the 120 patients were followed.
+    assert (
+        metrics(study, "first", "prognosis")["value"]["horizon_years"]
+        == int(12 * sorted(TRAINING[1]["time"])[-12]) / 12
     )
     assert "sooner than the 30 asked for" in report(study, "first")
 

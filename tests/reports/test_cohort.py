@@ -8,7 +8,8 @@ from markupsafe import Markup
 from oncostrata.analyses.base import Verdict
 from oncostrata.reports.cohort import ReportContent, cohort_report
 from oncostrata.reports.content import clinical_codings
-from oncostrata.reports.patients import flow, missing_data, summaries
+from oncostrata.reports.flow import flow
+from oncostrata.reports.patients import missing_data, summaries
 from oncostrata.study.settings.clinical import ClinicalSpec
 from tests.reports.pages import full_content
 

@@ -29,7 +29,7 @@ def test_lung_genes_add_to_age_sex_and_stage_at_other_sites(lung):
     assert [metrics(lung, "training")["value"]["patients"], found["patients"]] == [245, 178]
     assert positive(lung, "validation")
     assert found["added_z"] >= 2.5
-    assert "Kaplan-Meier curves by the risk groups" in report(lung, "validation")
+    assert "Kaplan-Meier curves with 95% bands, by the risk groups" in report(lung, "validation")
     assert "Validated externally" in cli(lung, "promote", "training", "--reason", "It holds at other sites")
     cli(lung, "audit", "--reproduce")
 

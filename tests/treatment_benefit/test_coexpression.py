@@ -82,7 +82,7 @@ def test_survival_in_either_arm_is_the_planted_one_and_holds_no_follow_up_time()
         truth = np.exp(-np.outer(0.15 * np.exp(risk - (treated - 0.5) * trial.benefits), [2, 5]))
         assert np.abs(model.predict_survival(X, [2, 5], treated=treated) - truth).mean() < 0.04
     locked = json.loads(json.dumps(model.rule_.to_dict(), allow_nan=False))
-    assert set(locked["main_effects"]["baseline"]) == {"steps_per_year", "cumulative_hazard"}
+    assert set(locked["main_effects"]["baseline"]) == {"steps_per_year", "cumulative_hazard", "events"}
     alone = Rule.from_dict(locked).survival(X[:1][model.selected_features_].T, X[:1], [2, 11], treated=True)
     assert alone[0, 0] == model.predict_survival(X, 2, treated=True)[0]
     assert np.isnan(alone[0, 1])

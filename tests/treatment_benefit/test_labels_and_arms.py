@@ -46,9 +46,26 @@ def test_the_rule_is_for_the_arm_whose_benefit_the_features_predict(tmp_path):
     assert "The share with complete response" in report(tmp_path, "second")
     assert "the same tables" in cli(tmp_path, "audit", "--reproduce")
 
+    assert table(tmp_path, "cross_validation", "trial", "treatment_benefit_genes")["family_wise_p"].min() == 0.003
+    assert "a plan is for one comparison" in cli(tmp_path, "plan", "trial", status=1)
+
+    with editing(tmp_path, "second") as second:
+        second["clinical"]["only"] = {"arm": ["A", "C"]}
+    assert "No patient here had beta" in cli(tmp_path, "run", "second")
     with editing(tmp_path, "second") as second:
         second["clinical"]["treatment"] = {"column": "arm", "control": ["C"], "treated": ["A", "B", "G"]}
     assert "has several arms" in cli(tmp_path, "check", status=1)
+
+
+def test_the_lasso_can_be_positive_for_the_best_of_several_arms(tmp_path):
+    X, y = trial(4)
+    y = y.assign(time=np.where(y["label"], 9, np.linspace(0.1, 5, len(y))), event=1 - y["label"])
+    quick = {"permutations": 19, "folds": 3, "outer_folds": 3, "inner_folds": 3, "fold_draws": 1, "n_lambdas": 10}
+    clinical = cohorts.CLINICAL | {"treatment": ARMS}
+    cohorts.write(tmp_path, "trial", X, y, clinical=clinical, design="randomised", train={"treatment_benefit": quick})
+    update(tmp_path)
+    assert table(tmp_path, "validation_reports", "trial", "verdicts")["p"].item() == pytest.approx(0.05)
+    assert table(tmp_path, "validation_reports", "trial", "verdicts")["positive"].item()
 
 
 @pytest.mark.parametrize("design", ["randomised", "observational"])

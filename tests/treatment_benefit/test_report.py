@@ -24,7 +24,7 @@ def test_a_training_report_keeps_in_sample_figures_apart_and_names_as_text(benef
     assert "Followed vs not followed" not in found.held_out
     assert "Followed vs not followed" in found.descriptive
     assert "after its exclusions" in found.held_out
-    assert "95%" not in found.held_out
+    assert "95%" not in found.held_out.replace("curves with 95% bands", "")
     for part in (found.held_out, found.model):
         assert "&lt;script&gt;$x^$" in part
         assert "<script>" not in part

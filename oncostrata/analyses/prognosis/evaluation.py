@@ -18,6 +18,8 @@ from oncostrata.methods.covariates import clinical_terms, learn_covariates
 from oncostrata.methods.hazards_test import early_and_late, proportional_hazards
 from oncostrata.methods.linear_model import LinearModel, Terms
 from oncostrata.methods.measures import brier_at, calibration_groups_at, decision_curve_at
+from oncostrata.methods.measures.calibration import observed_share
+from oncostrata.methods.measures.discrimination import Interval
 from oncostrata.methods.measures.horizon import auc_interval_at
 from oncostrata.methods.measures.risk_sets import observed_risk
 from oncostrata.methods.outcomes import Survival
@@ -65,7 +67,7 @@ def evaluate(
         ("brier_score", brier_at(risk, time, event, horizon, design)),
         ("brier_score_clinical", brier_at(clinical_risk, time, event, horizon, design)),
         ("predicted_risk", risk.mean()),
-        ("observed_risk", *observed_risk(time, event, horizon, design)),
+        ("observed_risk", *_observed(outcome, horizon)),
         ("proportional_hazards_p", hazards[f"{NAME}_hazards_test"]["p"].iloc[-1]),
     ]
     benefits = (decision_curve_at(each, time, event, horizon, design) for each in (risk, clinical_risk))
@@ -85,6 +87,12 @@ def evaluate(
         tables=tables,
         ranked_by=dict(zip(("score", "clinical_score"), ranks, strict=True)) if models[0][0].competing else None,
     )
+
+
+def _observed(outcome: Survival, horizon: float) -> Interval:
+    """Without an event by the horizon, the interval is the exact one for those who were followed so long."""
+    found, followed = observed_risk(outcome.time, outcome.event, horizon, outcome.design), outcome.time >= horizon
+    return observed_share(np.zeros(followed.sum())) if found.estimate == 0 and followed.any() else found
 
 
 def _held_out_risks(scores: pd.DataFrame, outcome: Survival) -> Iterator[tuple[AbsoluteRisk, np.ndarray]]:

@@ -37,7 +37,9 @@ def risk_limits(model: Locked, predicted: Mapping[str, Any], years: float) -> np
     """The risk by then and its 95% limits. The baseline's own log has a variance of 1 over its events."""
     curves = AbsoluteRisk.from_dict(model)
     baseline = curves.baseline
-    events = np.nan if baseline.events is None else np.interp(years, baseline.times, baseline.events)
+    # Their times are not kept, so they are spread as an average patient's risk is.
+    by_then, in_all = 1 - baseline.survival(curves.slope * usual_scores(model)[:1], [years, baseline.times[-1]])[0]
+    events = baseline.events * by_then / (in_all or 1)
     scores = score_limits(model, predicted, 1 / events / curves.slope**2 if events else np.nan)
     return curves.risk(scores, np.full(3, predicted.get("competing_score", 0.0)), years)
 

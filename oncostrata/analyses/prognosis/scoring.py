@@ -8,7 +8,7 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.analyses.base import Locked, Tables, grouping_of
 from oncostrata.analyses.regression.scoring import PREDICTOR, features, imputes_covariates, parts, scores, weights
-from oncostrata.analyses.regression.slopes import calibrating_slope
+from oncostrata.analyses.regression.slopes import FEWEST_EVENTS, calibrating_slope
 from oncostrata.clinical.survival import survival_of
 from oncostrata.methods.absolute_risk import AbsoluteRisk
 from oncostrata.methods.covariates import encode
@@ -72,8 +72,10 @@ def recalibrated(model: Locked, predicted: pd.DataFrame, patients: pd.DataFrame,
     outcome, (score, others) = survival_of(patients, grouping_of(patients)), both_scores(predicted)
     curves = AbsoluteRisk.fit(score, others, outcome, calibrating_slope(score, outcome, refitted=slope))
     if (curves.competing is None) != (COMPETING_TERMS not in model):
-        cause = "Only one of the two cohorts has competing events"
-        raise refuse(cause, "Their risks mean different things: declare `competing` in both, or in neither")
+        raise refuse("Only one of the two cohorts has any competing event", "Use a validator like training in that")
+    if (events := curves.baseline.events) < FEWEST_EVENTS:
+        cause = f"Recalibration needs {FEWEST_EVENTS} events while enough patients are followed, and there are {events}"
+        raise refuse(cause, "Use a larger validation cohort")
     return model | curves.to_dict()
 
 

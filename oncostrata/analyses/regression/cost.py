@@ -6,7 +6,7 @@ from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.study.durations import DICTIONARY, Cost, Rate, Work
 
 _RIDGE_PATH = Rate(0.17, 1.85, 0.25)
-_BLOCKS_FIT = Rate(0.6, 1.9, 0.4)
+_BLOCKS_FIT = Rate(2.0, 1.9, 0.4)
 
 
 def regression_cost(lasso_path: Rate) -> Cost:

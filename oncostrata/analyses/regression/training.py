@@ -117,7 +117,9 @@ class Training:
         if not data.signature:
             found = discover(self.values, self.outcome, scheme, seed=data.seed, executor=data.executor)
             matrix = pd.DataFrame(self.values.T, self.features)
-            return CrossValidation(found.held_out, found.p, discovery_tables(self.name, found, matrix))
+            tables = discovery_tables(self.name, found, matrix)
+            tables[f"{self.name}_genes"] = data.allowing_for_the_pick(tables[f"{self.name}_genes"])
+            return CrossValidation(found.held_out, found.p, tables)
         # The folds refit the slope and the covariates. None changes g, so its effect is that in the entire cohort.
         held_out = scheme.held_out(self.values, self.outcome, seed=data.seed, executor=SERIAL)
         score, draws = data.signature.score(self.values), scheme.draws

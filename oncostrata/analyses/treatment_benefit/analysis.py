@@ -11,7 +11,7 @@ from oncostrata.analyses.base import CohortData, Locked, Tables
 from oncostrata.analyses.regression import requirements, training
 from oncostrata.analyses.regression.training import CrossValidation, Training
 from oncostrata.analyses.treatment_benefit import arms, lasso
-from oncostrata.analyses.treatment_benefit.arms import set_aside
+from oncostrata.analyses.treatment_benefit.arms import compared
 from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, NAME, endpoint_for
 from oncostrata.analyses.treatment_benefit.evaluation import evaluate
 from oncostrata.analyses.treatment_benefit.locking import locked_rule
@@ -20,7 +20,7 @@ from oncostrata.analyses.treatment_benefit.tables import held_out_scores, rule_t
 from oncostrata.methods.outcomes import Outcome
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 
-__all__ = ["evaluate", "features", "predict", "set_aside", "weights"]
+__all__ = ["compared", "evaluate", "features", "predict", "weights"]
 
 
 def eligible(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.parallel import one_blas_thread
-from oncostrata.analyses.base import CohortData
+from oncostrata.analyses.base import CohortData, Compared
 from oncostrata.analyses.regression.training import Training
 from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, endpoint_for
 from oncostrata.evaluation.multiplicity import holm
@@ -57,16 +57,19 @@ def leading_arm(upstream: Mapping[str, pd.DataFrame]) -> str:
     return upstream[BY_ARM]["arm"].iloc[0] if BY_ARM in upstream else ""
 
 
-def set_aside(patients: pd.DataFrame, filtered: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    arm = leading_arm(filtered)
-    others = patients["sample"][patients[ARM].fillna(arm) != arm] if arm else ()
-    return dict.fromkeys(others, f"in another arm than {arm}, for which the rule is")
+def compared(patients: pd.DataFrame, filtered: Mapping[str, pd.DataFrame]) -> Compared:
+    if not (arm := leading_arm(filtered)):
+        return Compared()
+    others = patients["sample"][patients[ARM].fillna(arm) != arm]
+    untestable = "" if (patients[ARM] == arm).any() else f"No patient here had {arm}, for which the rule is."
+    return Compared(dict.fromkeys(others, f"in another arm than {arm}"), len(filtered[BY_ARM]), untestable)
 
 
-def among_the_arms(test: TestResult, upstream: Mapping[str, pd.DataFrame]) -> TestResult:
+def among_the_arms(test: TestResult, count: int) -> TestResult:
     """The training test of the leading arm, which has to allow for its having been picked."""
-    if (count := len(upstream.get(BY_ARM, ()))) < 2 or test.p is None:
+    if count < 2 or test.p is None:
         return test
     p = min(1.0, count * test.p)
-    basis = f"{test.basis} Since {leading_arm(upstream)} is the best of {count} arms, the verdict's p is {p_value(p)}."
-    return replace(test, p=p, basis=basis)
+    return replace(
+        test, p=p, basis=f"{test.basis} As this is the best of {count} arms, the verdict's p is {p_value(p)}."
+    )

@@ -45,8 +45,7 @@ def evaluate(
         test = lasso.training_test(data, patients, feature_score, settings, upstream)
     else:
         test = feature_test(endpoint, rule, data, patients, settings, upstream, training=training)
-    if training:
-        test = arms.among_the_arms(test, upstream)
+    test = arms.among_the_arms(test, data.picked_among)
     verdict = verdict_on(endpoint, rule, test, data, patients, settings, training=training)
     metrics, tables = _of_the_test(verdict, upstream)
 
@@ -58,9 +57,11 @@ def evaluate(
     else:
         own_metrics, own = on_survival.fared(patients, sources, rule, data, settings)
         own[f"{NAME}_hazards_test"] = evaluation.hazards_test(feature_score, straight, terms)
+    # A held-out score's interaction has no valid interval, in a subgroup no more than in everyone.
+    subgroups = data.subgroup_columns if data.signature or not training else pd.DataFrame()
     tables |= own | {
         f"{NAME}_balance": evaluation.balance(straight, weights, terms),
-        f"{NAME}_subgroups": subgroup_table(feature_score / data.relative_spread, patients, data.subgroup_columns),
+        f"{NAME}_subgroups": subgroup_table(feature_score / data.relative_spread, patients, subgroups),
     }
     if patients.observational:
         tables[f"{NAME}_propensity"] = _propensities(patients, data, weights, settings.propensity_clip)

@@ -59,7 +59,7 @@ def cross_validate(training: Training) -> CrossValidation:
     scheme, seed, executor = scheme_of(training.settings), training.data.seed, training.data.executor
     values, outcome, test = training.values, training.outcome, None
     held_out = scheme.held_out(values, outcome, seed=seed, executor=executor)
-    if repeats := training.settings.permutations:
+    if repeats := _repeats(training.data, training.settings):
         test = refitted_test(
             scheme, values, outcome, observed=held_out.statistic, repeats=repeats, seed=seed, executor=executor
         )
@@ -71,6 +71,11 @@ def cross_validate(training: Training) -> CrossValidation:
     )
 
 
+def _repeats(data: CohortData, settings: TreatmentBenefitSettings) -> int:
+    """For the best of several arms, as many more as keep the least possible p what it would be for one."""
+    return settings.permutations and (settings.permutations + 1) * data.picked_among - 1
+
+
 def training_test(
     data: CohortData,
     outcome: Benefit,
@@ -80,7 +85,7 @@ def training_test(
 ) -> TestResult:
     test, cohort = upstream[ENDPOINT.key("cross_validation", "test")].iloc[0], describe(ENDPOINT, data)
     effect = held_out_effect([outcome.effect(feature_score)])
-    untested = TestResult("permutation test", None, f"{cohort}; `permutations` is 0.", effect, settings.permutations)
+    untested = TestResult("permutation test", None, f"{cohort}; `permutations` is 0.", effect, _repeats(data, settings))
     if np.isnan(test["p"]):
         return untested
     labels = "redrawn from the propensity" if outcome.observational else "permuted"

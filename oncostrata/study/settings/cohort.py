@@ -183,7 +183,10 @@ class CohortFile(Section):
             needs = plugins.ANALYSES[analysis].needs_of(settings)
             if absent := [key for key in needs if not getattr(self.clinical, key, None)]:
                 keys = ", ".join(f"clinical.{key}" for key in absent)
-                yield Conflict("clinical", f"The analysis {analysis} needs {keys}", "Declare the column and its codes")
+                implied = plugins.ANALYSES[analysis].implied(dict(self.clinical or {}))
+                instead = "".join(f", or train it with `{key}: {value}`" for key, value in implied.items())
+                remedy = f"Declare the column and its codes{instead}"
+                yield Conflict("clinical", f"The analysis {analysis} needs {keys}", remedy)
             if plugins.ANALYSES[analysis].needs_design and not self.design:
                 yield Conflict(
                     "design",

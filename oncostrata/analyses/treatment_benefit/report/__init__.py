@@ -41,7 +41,7 @@ def sections(
 
     main, on_a_label = tables[ENDPOINT.key("validation_reports")], settings.outcome == "label"
     drawn = tables[ENDPOINT.key("validation_reports", "shares" if on_a_label else "curves")]
-    ratio, held_out = "odds ratio" if on_a_label else "hazard ratio", training and not settings.signature
+    ratio = "odds ratio" if on_a_label else "hazard ratio"
     subgroups = tables[ENDPOINT.key("validation_reports", "subgroups")]
 
     def part(name: str) -> Markup:
@@ -53,7 +53,7 @@ def sections(
             endpoint=endpoint_of(drawn),
             ratio=ratio,
             curve_name="Aalen-Johansen" if "competing" in drawn else "Kaplan-Meier",
-            subgroups=name == "held_out" and subgroup_section(subgroups, f"interaction {ratio}", held_out=held_out),
+            subgroups=name == "held_out" and subgroup_section(subgroups, f"interaction {ratio}", held_out=False),
             hazards_listing=hazards_listing,
             labels=labels,
             settings=settings,
