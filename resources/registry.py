@@ -211,10 +211,6 @@ class Registry:
         """What stands against using this model, if anything."""
         return self.standing(version).objection
 
-    def validation(self, version: str) -> str:
-        """How far a model has been validated, in a few words."""
-        return self.standing(version).validation
-
     def _parameters(self, version: str) -> dict[str, dict[str, Any]]:
         try:
             return self.model(version).record.analyses

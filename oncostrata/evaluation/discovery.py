@@ -35,16 +35,21 @@ class DiscoveryResult:
         return self.test.p if self.right_way else 1.0
 
 
+def score_test_of(
+    features: np.ndarray | Dictionary, outcome: Outcome, *, seed: int, executor: Executor | None
+) -> ScoreTest:
+    dictionary = build_dictionary(features, executor=executor)
+    with one_blas_thread(executor):
+        contributions = feature_contributions(dictionary, outcome, seed=seed)
+    return score_test(dictionary, contributions, seed=seed, executor=executor)
+
+
 def discover(
     features: np.ndarray, outcome: Outcome, scheme: LinearScheme, *, seed: int, executor: Executor | None = None
 ) -> DiscoveryResult:
     """The score test and the nested cross-validation, for patients x the kept ``features``."""
     prepared: np.ndarray | Dictionary = scheme.learner.prepared(features, executor)
-    dictionary = build_dictionary(prepared, executor=executor)
-    with one_blas_thread(executor):
-        contributions = feature_contributions(dictionary, outcome, seed=seed)
-    test = score_test(dictionary, contributions, seed=seed, executor=executor)
-    del dictionary  # Unless the learner works on it, its memory is free for the folds.
+    test = score_test_of(prepared, outcome, seed=seed, executor=executor)
     with one_blas_thread(executor):
         held_out = scheme.held_out(prepared, outcome, seed=seed, executor=executor)
     effect = held_out_effect(held_out.effects)

@@ -1,7 +1,8 @@
 """A locked model: the one way from a file to a score, for a cohort's predictions and for new patients alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,8 @@ class Scored:
     """
     analyses: Tables
     """By analysis, its own columns by sample, for those who have a score."""
-    parts: Tables
-    """Likewise what each score is the sum of, if the analysis can say."""
+    parts: Callable[[], Tables]
+    """Likewise what each score is the sum of, if the analysis can say. Only a patient's page needs them."""
 
 
 @dataclass(frozen=True)
@@ -214,12 +215,11 @@ class LockedModel:
             samples, unscored = everyone, everyone[everyone["lacking"] != ""]
             reasons = pd.concat([reasons, unscored.assign(reason=f"{NO_SCORE} there is a " + unscored["lacking"])])
         told = samples["sample"].map(reasons.groupby("sample")["reason"].agg("; ".join).to_dict()).astype(object)
-        result = _side_by_side(samples[["sample"]], [each.tables for each in scores])
+        analyses = {name: _by_sample([each.tables[name] for each in scores]) for name in self.analyses}
+        result = _side_by_side(samples[["sample"]], analyses)
         result = result.assign(model_version=self.version, quality=told.where(told.notna(), "ok"))
         result.attrs["notes"] = samples.attrs.get("notes", []) + notes + further.notes
-        own = {name: pd.concat([each.tables[name] for each in scores]) for name in self.analyses}
-        analyses = {name: table.drop(columns="model_version").set_index("sample") for name, table in own.items()}
-        return Scored(result, analyses, self._parts(scores, patients))
+        return Scored(result, analyses, partial(self._parts, scores, patients))
 
     def _parts(self, scores: Sequence[Scores], patients: pd.DataFrame) -> Tables:
         found = {}
@@ -301,10 +301,13 @@ def require_files(files: Sequence[Path]) -> None:
             raise refuse(cause, remedy, file=path)
 
 
-def _side_by_side(samples: pd.DataFrame, batches: Sequence[Tables]) -> pd.DataFrame:
-    for name, first in batches[0].items():
-        table = pd.concat([tables[name] for tables in batches if len(tables[name])] or [first])
-        table = table.drop(columns="model_version").set_index("sample")
+def _by_sample(batches: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat([batch for batch in batches if len(batch)] or batches[:1])
+    return table.drop(columns="model_version").set_index("sample")
+
+
+def _side_by_side(samples: pd.DataFrame, analyses: Tables) -> pd.DataFrame:
+    for name, table in analyses.items():
         if len(table) < len(samples):
             table = table.astype(dict.fromkeys(table.select_dtypes(bool), "boolean"))
         prefix = f"{name}_" if plugins.ANALYSES[name].prefixes_columns else ""

@@ -32,6 +32,7 @@ def write_pages(model: LockedModel, card: ModelCard, scored: Scored, folder: Pat
 def _pages(model: LockedModel, card: ModelCard, scored: Scored) -> Iterator[tuple[str, str]]:
     """Each one's file name and HTML. The names are numbered, since ids may differ only in what a name cannot hold."""
     titles = {name: plugins.ANALYSES[name].title for name in model.analyses}
+    parts = scored.parts()
     for number, (sample, quality) in enumerate(scored.table[["sample", "quality"]].to_numpy(), 1):
         page = kit.render(
             "patient/page.html",
@@ -39,22 +40,25 @@ def _pages(model: LockedModel, card: ModelCard, scored: Scored) -> Iterator[tupl
             card=card,
             titles=titles,
             doubts="" if quality == "ok" else quality,
-            parts=[_part(model, card, scored, name, sample) | {"title": title} for name, title in titles.items()],
+            parts=[
+                _part(model, card, scored.analyses, parts, name, sample) | {"title": title}
+                for name, title in titles.items()
+            ],
             limits=[limit for limit in card.limits if not limit.startswith(ALWAYS)],
         )
         name = re.sub(r"[^\w.-]+", "_", sample, flags=re.ASCII)[:_LONGEST_NAME]
         yield f"{number:0{len(str(len(scored.table)))}}-{name}.html", page
 
 
-def _part(model: LockedModel, card: ModelCard, scored: Scored, name: str, sample: str) -> dict[str, Any]:
-    predicted, risks = _own(scored.analyses, name, sample), card.absolute_risks.get(name, "")
+def _part(model: LockedModel, card: ModelCard, scores: Tables, parts: Tables, name: str, sample: str) -> dict[str, Any]:
+    predicted, risks = _own(scores, name, sample), card.absolute_risks.get(name, "")
     if not predicted:
         return {"section": Markup("<p>This patient has no score.</p>"), "risks": "", "drivers": None}
     if describe := getattr(reporter(name), "patient_section", None):
         section = describe(model.analyses[name], predicted, model.training.spec)
     else:
         section = kit.table_html(pd.DataFrame([predicted]))
-    drivers = _drivers(_own(scored.parts, name, sample))
+    drivers = _drivers(_own(parts, name, sample))
     return {"section": section, "risks": risks, "failed": risks.startswith(FAILED), "drivers": drivers}
 
 

@@ -50,9 +50,7 @@ def forest_plot(
     ticks = _ticks(*plot.get_xlim())
     plot.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     plot.minorticks_off()
-    with np.errstate(over="ignore"):
-        numbers = [kit.interval(*row) for row in np.exp(np.column_stack([estimates, lowers, uppers]).astype(float))]
-    for height, text in enumerate(numbers):
+    for height, text in enumerate(ratio_texts(np.column_stack([estimates, lowers, uppers]))):
         plot.text(1.02, height, text, transform=plot.get_yaxis_transform(), va="center", fontsize=9)
     table = pd.DataFrame(np.column_stack([estimates, lowers, uppers]), columns=["log_ratio", "lower", "upper"])
     table.insert(0, "name", list(names))
@@ -61,6 +59,12 @@ def forest_plot(
     if prediction:
         table.loc[len(table) - 1, ["prediction_lower", "prediction_upper"]] = prediction
     return with_table(figure, table)
+
+
+def ratio_texts(logs: ArrayLike, digits: int = 2) -> list[str]:
+    """Each ratio with its interval, from rows of a log ratio and its limits."""
+    with np.errstate(over="ignore"):
+        return [kit.interval(value, lower, upper, digits) for value, lower, upper in np.exp(np.asarray(logs, float))]
 
 
 def _shown(logs: ArrayLike) -> np.ndarray:

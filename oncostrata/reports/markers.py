@@ -9,7 +9,7 @@ from markupsafe import Markup
 from oncostrata.evaluation.marker_effects import INTERACTION
 from oncostrata.methods.covariates import Covariate
 from oncostrata.reports import kit
-from oncostrata.reports.forest import forest_plot
+from oncostrata.reports.forest import forest_plot, ratio_texts
 
 _ENDS = ["estimate", "lower", "upper"]
 
@@ -29,8 +29,8 @@ def marker_section(effects: pd.DataFrame, *, adjusted: bool, observational: bool
         {
             "Marker": effects["marker"],
             "Comparison": spreads.where(is_number, effects["level"] + " against " + effects["reference"]),
-            f"{measure.capitalize()} (95% interval)": _ratios(scaled, 2),
-            "Per unit": _ratios(effects[_ENDS], 3).where(is_number, ""),
+            f"{measure.capitalize()} (95% interval)": ratio_texts(scaled),
+            "Per unit": pd.Series(ratio_texts(effects[_ENDS], 3), effects.index).where(is_number, ""),
             "p": effects["p"].map(kit.p_value),
             "Family-wise p": effects["family_wise_p"].map(kit.p_value),
         }
@@ -57,9 +57,3 @@ def marker_columns(matrix: pd.DataFrame, markers: Sequence[Covariate]) -> pd.Dat
         else:
             table[marker.name] = values[0]
     return table
-
-
-def _ratios(logs: pd.DataFrame, digits: int) -> pd.Series:
-    with np.errstate(over="ignore"):
-        ratios = np.exp(logs.to_numpy())
-    return pd.Series([kit.interval(value, lower, upper, digits) for value, lower, upper in ratios], index=logs.index)

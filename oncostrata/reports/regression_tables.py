@@ -9,7 +9,7 @@ from oncostrata.evaluation.gene_sets import FEWEST_GENES
 from oncostrata.evaluation.regression_tables import FEATURE_SCORE
 from oncostrata.reports import kit
 from oncostrata.reports.exhibits import with_table
-from oncostrata.reports.forest import forest_plot
+from oncostrata.reports.forest import forest_plot, ratio_texts
 
 _ENDS = ["effect", "lower", "upper"]
 _MOST_SETS = 15
@@ -23,7 +23,7 @@ def regression_section(table: pd.DataFrame, ratio: str, *, held_out: bool) -> Ma
     alone, together = (table[table["model"] == model].reset_index() for model in ("univariable", "multivariable"))
     listing = pd.DataFrame({"Term": together["term"]})
     for title, rows in (("Univariable", alone), ("Multivariable", together)):
-        listing[title], listing[f"{title} p"] = _ratios(rows), rows["p"].map(kit.p_value)
+        listing[title], listing[f"{title} p"] = ratio_texts(rows[_ENDS]), rows["p"].map(kit.p_value)
     label = f"Multivariable {ratio}"
     figure = forest_plot(list(together["term"]), *(together[end] for end in _ENDS), label=label)
     return kit.render("regression/terms.html", listing=listing, figure=figure, ratio=ratio, held_out=held_out)
@@ -36,7 +36,7 @@ def subgroup_section(table: pd.DataFrame, ratio: str, *, held_out: bool) -> Mark
     listing = {
         "Subgroup": names,
         "Patients": table["patients"],
-        f"{ratio.capitalize()} (95% CI)": _ratios(table),
+        f"{ratio.capitalize()} (95% CI)": ratio_texts(table[_ENDS]),
         "Interaction p": table["interaction_p"].map(kit.p_value).where(first, ""),
         "Family-wise p": table["family_wise_p"].map(kit.p_value).where(first, ""),
     }
@@ -77,8 +77,3 @@ def _gene_set_figure(table: pd.DataFrame, alpha: float) -> Figure:
     plot.axvline(0, color="0.5", linewidth=0.8)
     plot.set(ylim=(len(table) - 0.4, -0.6), xlabel="z")
     return with_table(figure, table)
-
-
-def _ratios(logs: pd.DataFrame) -> list[str]:
-    with np.errstate(over="ignore"):
-        return [kit.interval(*ratios) for ratios in np.exp(logs[_ENDS].to_numpy(dtype=float))]

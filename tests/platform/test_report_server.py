@@ -98,8 +98,8 @@ def test_the_front_page_has_who_validates_whom_and_every_version(study):
     assert "Its validation cohorts: second." in page["trial"]
     sentences = re.findall("external evidence, treatment_benefit: (.*)", cli(study, "models"))
     assert [sentence in page["models"] for sentence in sentences] == [True, True]
-    assert f"{old} in use {registry.validation(old)}".lower() in page["models"].lower()
-    assert f"{new} {registry.validation(new)}".lower() in page["models"].lower()
+    assert f"{old} in use {registry.standing(old).validation}".lower() in page["models"].lower()
+    assert f"{new} {registry.standing(new).validation}".lower() in page["models"].lower()
     assert re.findall(r"Promote (\w+)", page["models"]) == [new]
     assert "<b>Ada</b> promoted it" in page["models"]
 

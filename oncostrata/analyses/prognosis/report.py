@@ -13,6 +13,7 @@ from oncostrata.analyses.prognosis.scoring import RISK_GROUPS
 from oncostrata.analyses.prognosis.spec import PrognosisSettings
 from oncostrata.analyses.regression import report
 from oncostrata.reports.exhibits import with_table
+from oncostrata.reports.forest import ratio_texts
 from oncostrata.reports.kit import Sections, interval, new_figure, number, share_of
 from oncostrata.reports.plots import (
     RISK_LINES,
@@ -115,8 +116,7 @@ def _scores_figure(predicted: pd.DataFrame) -> Figure:
 def _periods(table: pd.DataFrame | None) -> pd.DataFrame | None:
     if table is None:
         return None
-    with np.errstate(over="ignore"):
-        ratios = [interval(*row) for row in np.exp(table[["effect", "lower", "upper"]].to_numpy())]
+    ratios = ratio_texts(table[["effect", "lower", "upper"]])
     years = table["from_years"].map("{:.3g}".format) + " to " + table["to_years"].map("{:.3g}".format)
     return pd.DataFrame({"Years": years, "Hazard ratio per standard deviation (95% CI)": ratios})
 

@@ -19,6 +19,10 @@ Kinds = Callable[[pd.DataFrame], Mapping[str, pd.Series]]
 """Marks the patients of each kind, such as those with "events"."""
 
 
+def both_classes(table: pd.DataFrame) -> dict[str, pd.Series]:
+    return {"positive labels": table["label"].astype(bool), "negative labels": ~table["label"].astype(bool)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Wording:
     predicted: str

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from oncostrata.analyses.regression.endpoint import RiskEndpoint, Wording
+from oncostrata.analyses.regression.endpoint import RiskEndpoint, Wording, both_classes
 from oncostrata.methods.measures import auc, auc_difference
 from oncostrata.methods.measures.discrimination import auc_interval
 from oncostrata.methods.outcomes import Labels
@@ -13,10 +13,7 @@ ENDPOINT = RiskEndpoint(
     name=NAME,
     needs=("label",),
     words=Wording(predicted="the label", marked="in the positive class", positive_z=Labels.higher),
-    counted=lambda table: {
-        "positive labels": table["label"].astype(bool),
-        "negative labels": ~table["label"].astype(bool),
-    },
+    counted=both_classes,
     regression="logistic regression",
     score="log odds of the positive class",
     ratio=Labels.ratio,

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from scipy.stats import binomtest
 
 from oncostrata.analyses.base import CohortData, Evaluation, Locked
 from oncostrata.analyses.regression.evaluation import evaluation, risk_tables, unseen_scores
@@ -14,6 +13,7 @@ from oncostrata.analyses.response.endpoint import ENDPOINT, NAME, named
 from oncostrata.analyses.response.scoring import with_probabilities
 from oncostrata.analyses.response.spec import ResponseSettings
 from oncostrata.methods.measures import calibration_groups, decision_curve
+from oncostrata.methods.measures.calibration import observed_share
 from oncostrata.methods.outcomes import Labels
 
 
@@ -40,9 +40,9 @@ def evaluate(
         ("brier_score", np.mean((label - probability) ** 2)),
         ("brier_score_clinical", np.mean((label - clinical) ** 2)),
         ("predicted_risk", probability.mean()),
-        ("observed_risk", *_share(label)),
-        ("sensitivity", *_share(correct[label])),
-        ("specificity", *_share(correct[~label])),
+        ("observed_risk", *observed_share(label)),
+        ("sensitivity", *observed_share(correct[label])),
+        ("specificity", *observed_share(correct[~label])),
     ]
     curves = (decision_curve(each, label) for each in (probability, clinical))
     tables = risk_tables(NAME, calibration_groups(probability, label), *curves)
@@ -58,10 +58,3 @@ def evaluate(
         metrics=metrics,
         tables=tables,
     )
-
-
-def _share(marked: np.ndarray) -> tuple[float, ...]:
-    """With its exact 95% interval."""
-    if not len(marked):
-        return (np.nan,)
-    return marked.mean(), *binomtest(int(marked.sum()), len(marked)).proportion_ci()

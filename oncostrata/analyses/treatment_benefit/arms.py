@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from oncostrata._support.parallel import one_blas_thread
 from oncostrata.analyses.base import CohortData, Compared
 from oncostrata.analyses.regression.training import Training
 from oncostrata.analyses.treatment_benefit.endpoint import ENDPOINT, endpoint_for
+from oncostrata.evaluation.discovery import score_test_of
 from oncostrata.evaluation.multiplicity import holm
-from oncostrata.evaluation.score_test import score_test
 from oncostrata.evaluation.verdicts import TestResult
-from oncostrata.methods.coexpression import build_dictionary, feature_contributions
 from oncostrata.methods.treatment_benefit.settings import TreatmentBenefitSettings
 from oncostrata.reports.kit import p_value
 from oncostrata.study.settings.clinical import ARM
@@ -45,10 +43,7 @@ def _test(training: Training) -> tuple[float, float]:
     if data.signature:
         effect = outcome.effect(data.signature.score(training.values))
         return effect.p, effect.z
-    dictionary = build_dictionary(training.values, executor=data.executor)
-    with one_blas_thread(data.executor):
-        contributions = feature_contributions(dictionary, outcome, seed=data.seed)
-    test = score_test(dictionary, contributions, seed=data.seed, executor=data.executor)
+    test = score_test_of(training.values, outcome, seed=data.seed, executor=data.executor)
     return test.p, test.statistic
 
 

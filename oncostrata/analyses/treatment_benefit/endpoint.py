@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from oncostrata.analyses.regression.endpoint import Endpoint, Wording
+from oncostrata.analyses.regression.endpoint import Endpoint, Wording, both_classes
 from oncostrata.methods.learners import Coexpression
 from oncostrata.methods.outcomes import Benefit
 from oncostrata.methods.treatment_benefit.lasso import ModifiedLasso
@@ -33,10 +33,7 @@ ON_A_LABEL = replace(
     ENDPOINT,
     needs=("label", "treatment"),
     words=replace(ENDPOINT.words, marked="in the positive class"),
-    counted=lambda table: {
-        "positive labels": table["label"].astype(bool),
-        "negative labels": ~table["label"].astype(bool),
-    },
+    counted=both_classes,
     in_each_level=lambda table: {
         "treated patients": table["treated"].astype(bool),
         "controls": ~table["treated"].astype(bool),

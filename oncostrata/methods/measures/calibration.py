@@ -114,6 +114,8 @@ def _by_group(risk: np.ndarray, groups: int, observe: Callable[[np.ndarray], Int
 
 def observed_share(label: np.ndarray) -> Interval:
     """With its exact 95% interval."""
+    if not len(label):
+        return Interval(nan, nan, nan)
     positive, negative = np.count_nonzero(label), np.count_nonzero(label == 0)
     lower = betaincinv(positive, negative + 1, 0.025) if positive else 0.0
     upper = betaincinv(positive + 1, negative, 0.975) if negative else 1.0
