@@ -28,7 +28,7 @@ from oncostrata.orchestration.io_manager import STORE_READER
 from oncostrata.orchestration.metadata import FORCE_TAG, data_version, stored_metadata, stored_tags
 from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
 
@@ -89,7 +89,7 @@ def _materialisation(partition: Partition, run_id: str) -> dg.MaterializeResult:
 @dataclass
 class _AssetRunner:
     context: dg.AssetExecutionContext
-    study: Study
+    study: LoadedStudy
     store: Store
 
     def own_step(self, key: Key) -> Partition:

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from oncostrata._support.errors import refuse
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 _NETWORK_FILE_SYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "sshfs"),
@@ -17,7 +17,7 @@ _NETWORK_FILE_SYSTEMS = {
 LASTING_TEMPORARY_FOLDER = Path("/var/tmp")
 
 
-def dagster_home(study: Study) -> Path:
+def dagster_home(study: LoadedStudy) -> Path:
     """The study's ``.dagster`` folder, unless that would put SQLite on network storage.
 
     Dagster turns on SQLite's write-ahead log, which relies on shared memory and can corrupt a database there.
@@ -37,7 +37,7 @@ def dagster_home(study: Study) -> Path:
     )
 
 
-def history_lock(study: Study) -> Path:
+def history_lock(study: LoadedStudy) -> Path:
     """Shared by whatever has the history open, so that `forget` does not clear it under them."""
     return study.folder / "store" / "_work" / "locks" / "history.lock"
 

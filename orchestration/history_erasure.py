@@ -9,11 +9,11 @@ from pkgutil import resolve_name
 from oncostrata._support.errors import refuse
 from oncostrata.operations.erasure.erase import remove
 from oncostrata.orchestration.history import dagster_home, history_lock
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 @contextmanager
-def history_alone(study: Study) -> Iterator[None]:
+def history_alone(study: LoadedStudy) -> Iterator[None]:
     path = history_lock(study)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+") as file:
@@ -24,7 +24,7 @@ def history_alone(study: Study) -> Iterator[None]:
         yield
 
 
-def clear_history(study: Study) -> None:
+def clear_history(study: LoadedStudy) -> None:
     if database := study.settings.database:
         # Dagster takes seconds to import, and SQLite's files can go without it.
         with resolve_name("oncostrata.orchestration.instance:open_instance")(study) as instance:

@@ -13,7 +13,7 @@ import yaml
 from oncostrata._support.errors import refuse
 from oncostrata.orchestration.history import dagster_home
 from oncostrata.resources.disk import locked, write_atomically
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 QUEUE_TAG = "oncostrata/in_order"
 PROCESS_TAG = "oncostrata/process"
@@ -31,7 +31,7 @@ LEAST_FREE_BYTES = 10_000_000
 """Several times what one run adds to the history."""
 
 
-def open_instance(study: Study) -> dg.DagsterInstance:
+def open_instance(study: LoadedStudy) -> dg.DagsterInstance:
     home = dagster_home(study)
     configuration: dict[str, Any] = {
         "telemetry": {"enabled": False},

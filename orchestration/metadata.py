@@ -25,7 +25,7 @@ from oncostrata.orchestration.wording import with_ui_remedies
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 FORCE_TAG = "oncostrata/force"
 DIGEST_TAG = "oncostrata/digest"
@@ -97,7 +97,7 @@ def changing_metadata(freshness: Freshness, asset: str, cohort: str, partition: 
     return metadata
 
 
-def _annotation(study: Study, name: str) -> tuple[Path | None, int]:
+def _annotation(study: LoadedStudy, name: str) -> tuple[Path | None, int]:
     """A cohort's annotation file, and when that last changed."""
     with suppress(InputError, OSError):
         cohort = study.cohort(name)

@@ -21,7 +21,7 @@ from oncostrata.resources.records import CheckOutcome
 from oncostrata.resources.registry import LogEntry, Registry
 from oncostrata.resources.standing import Standing
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
 Trouble = tuple[str, str]
@@ -59,7 +59,7 @@ class _Models:
     promotion: LogEntry | None
 
 
-def index_page(study: Study, store: Store, ui_url: str = "") -> str:
+def index_page(study: LoadedStudy, store: Store, ui_url: str = "") -> str:
     freshness = Freshness(study, store)
     cohorts = [_cohort(freshness, name) for name in study.names]
     troubles: dict[Trouble, list[str]] = defaultdict(list)

@@ -17,11 +17,11 @@ from oncostrata.orchestration.jobs import COHORT_JOB, QUIET
 from oncostrata.orchestration.metadata import FORCE_TAG
 from oncostrata.resources.compute import open_executor
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 def execute(
-    study: Study, store: Store, plan: Sequence[PlannedRun], *, forced: Sequence[str], tell: Callable[[str], None]
+    study: LoadedStudy, store: Store, plan: Sequence[PlannedRun], *, forced: Sequence[str], tell: Callable[[str], None]
 ) -> dict[str, list[str]]:
     """Each failed cohort's messages. A failure stops that cohort and those that need it, and no other."""
     if scheduler := study.settings.compute.scheduler:

@@ -16,7 +16,7 @@ from oncostrata.orchestration.internals import schedule_execution_time_iterator
 from oncostrata.orchestration.jobs import cohort_job, queued
 from oncostrata.orchestration.study_resource import StudyResource
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.cron import spelled_out
 from oncostrata.study.watching import settled
 
@@ -29,7 +29,7 @@ UNDER_WAY = "a run that it needs is already queued or running"
 
 
 def due_runs(
-    study: Study, store: Store, cohorts: Iterable[str], *, under_way: Collection[str] = ()
+    study: LoadedStudy, store: Store, cohorts: Iterable[str], *, under_way: Collection[str] = ()
 ) -> tuple[list[PlannedRun], dict[str, str]]:
     """The runs to request, and why each other cohort needs none or cannot have one."""
     freshness, ready, skipped = Freshness(study, store), [], {}
@@ -50,7 +50,7 @@ def due_runs(
     return freshness.plan(ready), skipped
 
 
-def _involved(study: Study, run: PlannedRun) -> list[str]:
+def _involved(study: LoadedStudy, run: PlannedRun) -> list[str]:
     """A run that begins by pooling its validators waits for them, or it would have to be repeated."""
     return [run.cohort, *ASSETS[run.assets[0]].optional(study, study.cohort(run.cohort))]
 
@@ -65,7 +65,7 @@ def cohorts_under_way(instance: dg.DagsterInstance) -> set[str]:
     return {run.tags.get(PARTITION_TAG, "") for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))}
 
 
-def sensor_interval(study: Study) -> int:
+def sensor_interval(study: LoadedStudy) -> int:
     return min(max(study.settings.settle_seconds, 1), 30)
 
 
@@ -75,7 +75,7 @@ def logged(context: Tick, text: str) -> str:
     return text
 
 
-def explain(context: Tick, study: Study, runs: Iterable[PlannedRun], skipped: Mapping[str, str]) -> str:
+def explain(context: Tick, study: LoadedStudy, runs: Iterable[PlannedRun], skipped: Mapping[str, str]) -> str:
     """Write in the tick's log what it does and why, and return the same as one text."""
     lines = [f"Ignored {problem}" for problem in study.folder_problems]
     lines += [f"Skipped {name}: {reason.rstrip('.')}." for name, reason in skipped.items()]

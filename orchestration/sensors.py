@@ -27,7 +27,7 @@ from oncostrata.orchestration.schedule import (
     sensor_interval,
 )
 from oncostrata.orchestration.study_resource import StudyResource
-from oncostrata.study.folder import COHORT_FILE, Study
+from oncostrata.study.folder import COHORT_FILE, LoadedStudy
 from oncostrata.study.settings.layers import home_of
 from oncostrata.study.watching import settled, signature
 
@@ -38,7 +38,7 @@ _REQUEST = "/request"
 """The cursor's key for the last runs requested. No cohort can have that name."""
 
 
-def cohort_sensor(loaded: Study) -> dg.SensorDefinition:
+def cohort_sensor(loaded: LoadedStudy) -> dg.SensorDefinition:
     @dg.sensor(
         job=cohort_job, minimum_interval_seconds=sensor_interval(loaded), default_status=dg.DefaultSensorStatus.RUNNING
     )
@@ -95,18 +95,18 @@ class _RequestedRuns(NamedTuple):
         return sorted({run.tags[PARTITION_TAG] for run in failed if not steps(run.run_id)})
 
 
-def _affected(study: Study, edited: Sequence[str]) -> list[str]:
+def _affected(study: LoadedStudy, edited: Sequence[str]) -> list[str]:
     """These cohorts, those that pool them or share features with them, and the validators of all."""
     reached = [other for name in edited for other in (name, *study.sharers(name), *study.pools(name))]
     return list(dict.fromkeys(other for name in reached for other in (name, *study.validators(name))))
 
 
-def _shape(study: Study) -> tuple[object, ...]:
+def _shape(study: LoadedStudy) -> tuple[object, ...]:
     """What the definitions are built from."""
     return study.names, study.settings.schedule, study.settings.timezone, sensor_interval(study)
 
 
-def _mark(study: Study, name: str) -> str:
+def _mark(study: LoadedStudy, name: str) -> str:
     if not study.settings.schedule:
         return signature(study, name)
     with suppress(OSError):

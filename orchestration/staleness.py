@@ -15,7 +15,7 @@ from oncostrata.orchestration.mending import ShownAsset
 from oncostrata.orchestration.schedule import logged, sensor_interval
 from oncostrata.orchestration.study_resource import StudyFolder, StudyResource
 from oncostrata.resources.disk import subfolders
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.watching import signature
 
 IN_STEP = "The UI shows what the store holds."
@@ -25,7 +25,7 @@ THOROUGH_SECONDS = 600
 """How often partitions are judged though nothing seems to have changed, which finds stored files that were damaged."""
 
 
-def staleness_sensor(loaded: Study) -> dg.SensorDefinition:
+def staleness_sensor(loaded: LoadedStudy) -> dg.SensorDefinition:
     loading = uuid4().hex  # other code can judge the same files differently
 
     @dg.sensor(minimum_interval_seconds=sensor_interval(loaded), default_status=dg.DefaultSensorStatus.RUNNING)

@@ -13,7 +13,7 @@ from oncostrata.orchestration.internals import kept_open
 from oncostrata.orchestration.termination import terminable
 from oncostrata.orchestration.wording import with_ui_remedies
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study, load_even_if_broken, load_study
+from oncostrata.study.folder import LoadedStudy, load_even_if_broken, load_study
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class StudyFolder:
     folder: Path
     for_ui: bool
 
-    def load(self) -> tuple[Study, Store]:
+    def load(self) -> tuple[LoadedStudy, Store]:
         return load_study(self.folder), Store(self.folder / "store")
 
     def freshness(self) -> Freshness:

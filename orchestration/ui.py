@@ -25,13 +25,13 @@ from oncostrata.orchestration.internals import deployment
 from oncostrata.orchestration.report_server import report_application
 from oncostrata.orchestration.servers import listen, serving
 from oncostrata.resources.disk import locked
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PATIENCE_SECONDS = 10
 
 
-def serve(study: Study, *, port: int, report_port: int, browser: bool, tell: Callable[[str], None]) -> int:
+def serve(study: LoadedStudy, *, port: int, report_port: int, browser: bool, tell: Callable[[str], None]) -> int:
     """Runs until interrupted; returns the exit status."""
     with listen(port, "--port") as ui_socket, listen(report_port, "--report-port") as report_socket:
         ui_url = _public_url(addresses.UI_URL_VARIABLE, port)
@@ -72,7 +72,7 @@ def _interrupt_once(_signal: int, _frame: object) -> None:
 
 
 @contextmanager
-def _private_folder(study: Study, report_url: str) -> Iterator[Path]:
+def _private_folder(study: LoadedStudy, report_url: str) -> Iterator[Path]:
     """Dagster's sockets are made in it, where no other user can reach them. Also sets what the children inherit."""
     with (
         tempfile.TemporaryDirectory(prefix="oncostrata-", ignore_cleanup_errors=True) as folder,
@@ -96,7 +96,7 @@ def _private_folder(study: Study, report_url: str) -> Iterator[Path]:
 
 @contextmanager
 def _dagster(
-    study: Study, folder: Path, listener: socket.socket, url: str, token: str, cookie: str
+    study: LoadedStudy, folder: Path, listener: socket.socket, url: str, token: str, cookie: str
 ) -> Iterator[Callable[[], None]]:
     """Yields what must be called every second or so."""
 

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from oncostrata.resources.records import CheckOutcome
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.specs import Revision
 
 if TYPE_CHECKING:
@@ -25,37 +25,37 @@ READING = ": reading"
 EXTERNAL = ": external evidence"
 """What follows an analysis's name, in the figure that sums up its validators."""
 
-Cohorts = Callable[[Study, Cohort], list[str]]
+Cohorts = Callable[[LoadedStudy, Cohort], list[str]]
 """Which cohorts' partitions of an upstream asset a cohort reads."""
 
 
-def own(study: Study, cohort: Cohort) -> list[str]:
+def own(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return [cohort.name]
 
 
-def training(study: Study, cohort: Cohort) -> list[str]:
+def training(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return [cohort.training]
 
 
-def own_and_training(study: Study, cohort: Cohort) -> list[str]:
+def own_and_training(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return list(dict.fromkeys([cohort.name, cohort.training]))
 
 
-def validators(study: Study, cohort: Cohort) -> list[str]:
+def validators(study: LoadedStudy, cohort: Cohort) -> list[str]:
     """Those whose results are evidence: simulated patients say nothing of a model of real ones."""
     names = [] if cohort.layer else study.validators(cohort.name)
     return [name for name in names if cohort.spec.simulated or not study.cohort(name).spec.simulated]
 
 
-def members(study: Study, cohort: Cohort) -> list[str]:
+def members(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return list(cohort.spec.pools)
 
 
-def layers(study: Study, cohort: Cohort) -> list[str]:
+def layers(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return [layer.name for layer in study.layers(cohort.name)]
 
 
-def training_members(study: Study, cohort: Cohort) -> list[str]:
+def training_members(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return members(study, study.cohort(cohort.training)) if cohort.spec.validates else []
 
 
@@ -63,11 +63,11 @@ def all_of(*groups: Cohorts) -> Cohorts:
     return lambda study, cohort: list(dict.fromkeys(name for group in groups for name in group(study, cohort)))
 
 
-def nobody(study: Study, cohort: Cohort) -> list[str]:
+def nobody(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return []
 
 
-def own_and_joint(study: Study, cohort: Cohort) -> list[str]:
+def own_and_joint(study: LoadedStudy, cohort: Cohort) -> list[str]:
     """The cohorts whose arrays go through this cohort's normalisation."""
     if not cohort.spec.data.assay.fits_jointly(cohort.spec.data):
         return [cohort.name]
@@ -75,7 +75,7 @@ def own_and_joint(study: Study, cohort: Cohort) -> list[str]:
     return [cohort.name, *(other.name for other in validators if other.spec.data.shares_reference_of(cohort.spec.data))]
 
 
-def shared_with(study: Study, cohort: Cohort) -> list[str]:
+def shared_with(study: LoadedStudy, cohort: Cohort) -> list[str]:
     return list(dict.fromkeys(cohort.spec.data.shared_with))
 
 
@@ -95,13 +95,13 @@ class Result:
 
 Compute = Callable[[Any], Result]
 """From an `oncostrata.assets.engine.step.Step`."""
-SettingsOf = Callable[[Study, Cohort], dict[str, Any]]
+SettingsOf = Callable[[LoadedStudy, Cohort], dict[str, Any]]
 Preview = Callable[[Cohort], Mapping[str, "Table"]]
-Exemption = Callable[[Study, Cohort], str]
+Exemption = Callable[[LoadedStudy, Cohort], str]
 """Why something does not apply to a cohort; empty where it does."""
 
 
-def everywhere(study: Study, cohort: Cohort) -> str:
+def everywhere(study: LoadedStudy, cohort: Cohort) -> str:
     return ""
 
 
@@ -130,7 +130,7 @@ class Asset:
     optional: Cohorts = nobody
     """The cohorts that it does without, unless all that it reads of them is current. A run does not start them."""
 
-    def upstream(self, study: Study, cohort: Cohort) -> list[tuple[str, str]]:
+    def upstream(self, study: LoadedStudy, cohort: Cohort) -> list[tuple[str, str]]:
         return [(asset, name) for asset, cohorts in self.reads.items() for name in cohorts(study, cohort)]
 
 

@@ -14,7 +14,7 @@ from oncostrata._support.settings import keys_affecting, keys_marked
 from oncostrata.assets.engine.declaration import SettingsOf, own_and_joint, validators
 from oncostrata.methods.signature_spec import compared_signatures, signature_of
 from oncostrata.study import plugins
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.gdc_files import follow_up_name
 from oncostrata.study.settings.clinical import READS_SHEET, ClinicalSpec, EventSpec, LabelSpec
 from oncostrata.study.settings.data import NAMES_GENES, NOT_IN_MODELS, DataSpec
@@ -37,14 +37,14 @@ def _data_settings(cohort: Cohort, asset: str, *, also: Iterable[str] = ()) -> d
     return cohort.spec.data.model_dump(mode="json", include={*keys_affecting(DataSpec, asset), *also})
 
 
-def clinical_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def clinical_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     recorded = cohort.spec.model_dump(mode="json", include={"clinical", "exclude", "pools"}, exclude=_ONLY_REPORTED)
     if follow_ups := follow_up_name(cohort):
         recorded["follow-ups"] = follow_ups
     return recorded | _of_members(study, cohort)
 
 
-def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def listing_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     try:
         files = data_digest(cohort.data_names())
     except InputError:
@@ -64,7 +64,7 @@ def listing_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     return recorded | {FILE_LIST: files} | _of_members(study, cohort)
 
 
-def _of_members(study: Study, cohort: Cohort) -> dict[str, Any]:
+def _of_members(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     """What a pool takes from its members' cohort files, and not from their partitions."""
     keys: dict[str, Any] = {
         "data": {"outliers", "replicates"},
@@ -82,7 +82,7 @@ def _of_layers(cohort: Cohort, *keys: str) -> dict[str, Any]:
     return {LAYERS: layers} if layers else {}
 
 
-def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def reading_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     data = cohort.spec.data
     own_keys = {*keys_affecting(data.assay.keys, "raw_intensities", or_unmarked=True), *data.assay.layout_keys}
     recorded = _data_settings(cohort, "raw_intensities", also=own_keys) | _of_members(study, cohort)
@@ -94,19 +94,19 @@ def reading_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     return recorded | ({"clinical columns": sorted(data.clinical_columns)} if data.clinical_columns else {})
 
 
-def reference_cohort(study: Study, cohort: Cohort) -> Cohort:
+def reference_cohort(study: LoadedStudy, cohort: Cohort) -> Cohort:
     """Whose reference a cohort is normalised against: a validator on another platform has to fit its own."""
     training = study.cohort(cohort.training)
     return training if cohort.spec.data.shares_reference_of(training.spec.data) else cohort
 
 
-def reference_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def reference_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     owner = reference_cohort(study, cohort)
     recorded = _data_settings(owner, "normalization_reference", also=_gene_keys(owner))
     return recorded | {"cohorts": own_and_joint(study, owner)}
 
 
-def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def matrix_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     own = _data_settings(cohort, "normalized_matrix")
     # Whether a cohort's ids or its genes are compared with these depends on its kind.
     own |= {f"kind of {name}": study.cohort(name).spec.data.kind for name in cohort.spec.data.shared_with}
@@ -116,7 +116,7 @@ def matrix_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     return reference_settings(study, cohort) | own | followed | _of_layers(cohort, "outliers")
 
 
-def feature_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def feature_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     return reading_settings(study, cohort) | _data_settings(cohort, "measured_features", also=_gene_keys(cohort))
 
 
@@ -127,7 +127,7 @@ def _gene_keys(cohort: Cohort) -> set[str]:
 def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
     """The settings of the analyses (all, or ``only`` some). Permutations and comparisons count only where run."""
 
-    def settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+    def settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
         trainer = study.cohort(cohort.training).spec
         analyses = {
             name: its.model_dump(mode="json", exclude=None if permutations else _NOT_IN_THE_FIT)
@@ -143,11 +143,11 @@ def analysis_settings(*only: str, permutations: bool = False) -> SettingsOf:
     return settings
 
 
-def filter_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def filter_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     return analysis_settings()(study, cohort) | _for_signatures(cohort, signature_of)
 
 
-def held_out_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def held_out_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     return analysis_settings(permutations=True)(study, cohort) | _for_signatures(cohort, compared_signatures)
 
 
@@ -158,7 +158,7 @@ def _for_signatures(cohort: Cohort, signatures: Callable[[Any], object]) -> dict
     return {"annotation": data.annotation, "gene_names": data.gene_names, "min_coverage": data.stated_min_coverage}
 
 
-def model_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def model_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     # A model carries the codings and the way files are read, to score new patients with.
     ignored: dict[str, Any] = {"data": keys_marked(DataSpec, NOT_IN_MODELS)}
     ignored[LAYERS] = {"__all__": ignored["data"]}
@@ -168,11 +168,11 @@ def model_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     return analysis_settings()(study, cohort) | (carried if cohort.spec.train else {})
 
 
-def scoring_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def scoring_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     return analysis_settings()(study, cohort) | _data_settings(cohort, "predictions")
 
 
-def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def pooling_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     of_each = {name: analysis_settings()(study, study.cohort(name)) for name in validators(study, cohort)}
     own = {name: {key: its[key] for key in its if key not in plugins.ANALYSES} for name, its in of_each.items()}
     return analysis_settings()(study, cohort) | {
@@ -180,7 +180,7 @@ def pooling_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def report_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
+def report_settings(study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     shown: dict[str, Any] = dict.fromkeys(("description", "simulated", "clinical", "gene_sets"), True)
     shown["data"] = keys_affecting(DataSpec, "validation_reports")
     trainer = study.cohort(cohort.training).spec

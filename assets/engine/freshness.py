@@ -16,7 +16,7 @@ from oncostrata.resources.records import InputVersion, Manifest
 from oncostrata.resources.registry import MODEL, Registry
 from oncostrata.resources.sources import SourceDigests
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.watching import signature
 
 
@@ -33,7 +33,7 @@ class State:
         return f"{self.kind}: {self.reason}" if self.reason else self.kind
 
 
-def files_signature(study: Study, cohort: Cohort) -> str:
+def files_signature(study: LoadedStudy, cohort: Cohort) -> str:
     """It changes with any file of the cohort, of the one that it validates, or of those under its ``shared_with``."""
     return "".join(signature(study, name) for name in (cohort.name, cohort.training, *cohort.spec.data.shared_with))
 
@@ -44,7 +44,7 @@ class Freshness:
     Without ``revisions``, a partition is judged as the release that made it would.
     """
 
-    def __init__(self, study: Study, store: Store, *, revisions: bool = True) -> None:
+    def __init__(self, study: LoadedStudy, store: Store, *, revisions: bool = True) -> None:
         self.study, self.store, self._revisions = study, store, revisions
         self.partition = cache(store.current)
         self.state = cache(self._state)

@@ -22,7 +22,7 @@ from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.records import Failure, FileEntry, Manifest, TableEntry
 from oncostrata.resources.sources import SourceChangedError
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 
 NO_RESULT = "The check produced no result, so it counts as failed."
 _LIBRARIES = ("oncostrata", "dagster", "numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn", "lifelines")
@@ -34,7 +34,7 @@ def library_versions() -> dict[str, str]:
 
 
 def materialize(
-    asset: Asset, study: Study, store: Store, cohort_name: str, *, run_id: str, force: bool = False
+    asset: Asset, study: LoadedStudy, store: Store, cohort_name: str, *, run_id: str, force: bool = False
 ) -> Partition:
     cohort = study.cohort(cohort_name)
 
@@ -75,7 +75,7 @@ def materialize(
         raise
 
 
-def _settings(asset: Asset, study: Study, cohort: Cohort) -> dict[str, Any]:
+def _settings(asset: Asset, study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:
     revisions = list(revisions_for(asset, study, cohort))
     return asset.settings(study, cohort) | ({REVISIONS: revisions} if revisions else {})
 

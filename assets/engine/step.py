@@ -19,7 +19,7 @@ from oncostrata.resources.compute import open_executor
 from oncostrata.resources.records import InputVersion
 from oncostrata.resources.sources import SourceDigests, SourceWatch
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 
 
 class BlockedError(InputError):
@@ -63,7 +63,7 @@ class Input:
 
 @dataclass
 class Step:
-    study: Study
+    study: LoadedStudy
     store: Store
     cohort: Cohort
     upstream: dict[tuple[str, str], Partition]

@@ -19,7 +19,7 @@ from oncostrata.evaluation.verdicts import Verdict
 from oncostrata.methods.covariates import clinical_terms, learn_covariates
 from oncostrata.resources.store import Store
 from oncostrata.study import plugins
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.settings.clinical import ARM
 
 PLAN_READS = ("clinical_table", "sample_list", "raw_intensities", "normalized_matrix")
@@ -41,7 +41,7 @@ def with_detectable_effect(step: Step, name: str, data: CohortData, verdict: Ver
     return replace(verdict, detectable_effect=discovery_detectable(features, totals, alpha=alpha, seed=data.seed))
 
 
-def analyses_to_plan(study: Study, cohort: Cohort, chosen: str | None) -> list[str]:
+def analyses_to_plan(study: LoadedStudy, cohort: Cohort, chosen: str | None) -> list[str]:
     names = list(study.cohort(cohort.training).spec.train.analyses)
     if not names:
         remedy = "Name an analysis under `train:`; planning will not train it"
@@ -52,7 +52,7 @@ def analyses_to_plan(study: Study, cohort: Cohort, chosen: str | None) -> list[s
 
 
 def plan_cohort(
-    study: Study, store: Store, cohort: Cohort, name: str, *, effect: float | None, patients: Sequence[int]
+    study: LoadedStudy, store: Store, cohort: Cohort, name: str, *, effect: float | None, patients: Sequence[int]
 ) -> Plan:
     """From the cohort's `PLAN_READS`, which must be current. No model is scored and nothing is stored."""
     upstream = {(asset, cohort.name): found for asset in PLAN_READS if (found := store.current(asset, cohort.name))}

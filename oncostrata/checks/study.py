@@ -30,7 +30,7 @@ from oncostrata.samples.listing import list_samples
 from oncostrata.samples.overlap import Roster, seen_in_training
 from oncostrata.samples.pooling import pooled_roster, pooling_notes, shared_between
 from oncostrata.study import plugins
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.settings.clinical import ARM, COMPETING
 
 _CLASSES = {
@@ -52,12 +52,12 @@ class CohortCheck:
     """Choices that were made for the user, and how long a long job will take."""
 
 
-def check_study(study: Study, cohorts: Sequence[str] = ()) -> Iterator[CohortCheck]:
+def check_study(study: LoadedStudy, cohorts: Sequence[str] = ()) -> Iterator[CohortCheck]:
     """One at a time, since each may read many files. Without ``cohorts``, all of the study's."""
     return map(_Checker(study).check, study.with_layers(cohorts) or study.names)
 
 
-def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortCheck:
+def check_cohort(study: LoadedStudy, name: str, *, analyses: bool = True) -> CohortCheck:
     """Without ``analyses``, only what would stop the cohort's files from being read and normalised."""
     return _Checker(study).check(name, analyses=analyses)
 
@@ -65,7 +65,7 @@ def check_cohort(study: Study, name: str, *, analyses: bool = True) -> CohortChe
 class _Checker:
     """Reads each sheet once, however many cohorts need it."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: LoadedStudy) -> None:
         self._study = study
         self._symbols = cache(read_annotation)
         self._found: dict[str, Inspection] = {}

@@ -5,10 +5,10 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.resources.store import Store
 from oncostrata.simulation.demo import recovered_truth
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
-def against_planted_truth(study: Study, store: Store) -> list[str]:
+def against_planted_truth(study: LoadedStudy, store: Store) -> list[str]:
     def main_table(asset: str, cohort: str) -> pd.DataFrame:
         partition = store.current(asset, cohort)
         if partition is None or partition.manifest.empty:

@@ -10,7 +10,7 @@ from oncostrata.assets.graph import find_asset
 from oncostrata.formats.tables.export import write_table
 from oncostrata.operations.outputs import require_safe_output
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Exported:
 
 
 def export_table(
-    study: Study, store: Store, asset: str, cohort: str, output: Path, *, table: str | None = None
+    study: LoadedStudy, store: Store, asset: str, cohort: str, output: Path, *, table: str | None = None
 ) -> Exported:
     """Write the named table, or else the asset's main one, in the format that the name of ``output`` ends in."""
     find_asset(asset)

@@ -22,12 +22,12 @@ from oncostrata.model.pipeline import Pipeline, table_prefix
 from oncostrata.model.summaries import rounded
 from oncostrata.resources.registry import Model, Registry
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Cohort, Study
+from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.settings.data import DataSpec
 
 
 def predict(
-    study: Study,
+    study: LoadedStudy,
     store: Store,
     cohort: str,
     files: Sequence[Path],
@@ -57,7 +57,7 @@ def predict(
     return with_standing(scored.table, card)
 
 
-def pack(study: Study, store: Store, cohort: str, version: str | None = None) -> tuple[bytes, ModelCard]:
+def pack(study: LoadedStudy, store: Store, cohort: str, version: str | None = None) -> tuple[bytes, ModelCard]:
     """The named version, or else the promoted one, or else the newest; it reads files as `predict` would."""
     registry = Registry(store, _trainer(study, store, cohort))
     promotion = registry.promotion()
@@ -96,7 +96,7 @@ def _card(registry: Registry, stored: Model, model: LockedModel, pipeline: Pipel
     )
 
 
-def _require_enough_patients(study: Study, store: Store, model: Model, name: str) -> None:
+def _require_enough_patients(study: LoadedStudy, store: Store, model: Model, name: str) -> None:
     """The means and medians of a few patients are their own values, or nearly."""
     trainer = model.record.cohort
     # A pool has no sheet, and each of its members is large enough.
@@ -113,14 +113,14 @@ def _require_enough_patients(study: Study, store: Store, model: Model, name: str
             )
 
 
-def _pipeline(study: Study, registry: Registry, cohort: str, stored: Model, model: LockedModel) -> Pipeline:
+def _pipeline(study: LoadedStudy, registry: Registry, cohort: str, stored: Model, model: LockedModel) -> Pipeline:
     if cohort == registry.cohort:
         return model.training
     predicted = _validation(study, registry.store, cohort, stored)
     return _validator_pipeline(study, registry.store, cohort, model.training, predicted)
 
 
-def _trainer(study: Study, store: Store, cohort: str) -> str:
+def _trainer(study: LoadedStudy, store: Store, cohort: str) -> str:
     try:
         return study.cohort(cohort).training
     except InputError:
@@ -135,7 +135,7 @@ def _promoted(registry: Registry) -> str:
     raise refuse(f"Cohort {registry.cohort!r} has no promoted model", f"Run `oncostrata promote {registry.cohort}`")
 
 
-def _validation(study: Study, store: Store, name: str, model: Model) -> Partition:
+def _validation(study: LoadedStudy, store: Store, name: str, model: Model) -> Partition:
     """A validator's means and reference belong with a model only as they were when the model was validated there."""
     cohort, history = study.cohort(name), store.history("predictions", name)
     version = model.record.parent or model.record.version
@@ -148,7 +148,9 @@ def _validation(study: Study, store: Store, name: str, model: Model) -> Partitio
     return predicted
 
 
-def _validator_pipeline(study: Study, store: Store, name: str, trained: Pipeline, predicted: Partition) -> Pipeline:
+def _validator_pipeline(
+    study: LoadedStudy, store: Store, name: str, trained: Pipeline, predicted: Partition
+) -> Pipeline:
     cohort, matrix = study.cohort(name), store.upstream(predicted, "normalized_matrix")
     data, reference = _reading(store, cohort, trained, matrix)
     layers = {}

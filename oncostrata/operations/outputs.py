@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
-def require_safe_output(study: Study, store: Store, output: Path) -> None:
+def require_safe_output(study: LoadedStudy, store: Store, output: Path) -> None:
     """Refuse a place inside the store, and a file that a cohort reads."""
     store.require_outside(output)
     study.require_not_a_source(output)

@@ -13,7 +13,7 @@ from oncostrata.operations.run import Execute, Failures
 from oncostrata.reports.planning import plan_page
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class PowerPlans:
 
 
 def plan_power(
-    study: Study,
+    study: LoadedStudy,
     store: Store,
     name: str,
     *,

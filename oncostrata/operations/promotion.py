@@ -4,11 +4,11 @@ from oncostrata._support.errors import listed, refuse
 from oncostrata.evaluation.calibration import FAILED
 from oncostrata.resources.registry import Registry
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 def promote(
-    study: Study, store: Store, cohort: str, version: str | None, *, reason: str, who: str, unvalidated: bool
+    study: LoadedStudy, store: Store, cohort: str, version: str | None, *, reason: str, who: str, unvalidated: bool
 ) -> str:
     """Returns what to tell the user."""
     if not Registry.exists(store, cohort) and (trainer := study.cohort(cohort).spec.validates):

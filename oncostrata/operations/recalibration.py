@@ -12,10 +12,10 @@ from oncostrata.assets.engine.step import Input
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.registry import Model, ModelRecord, Registry
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
-def recalibrate(study: Study, store: Store, name: str, *, slope: bool) -> ModelRecord:
+def recalibrate(study: LoadedStudy, store: Store, name: str, *, slope: bool) -> ModelRecord:
     """Of the model that the validator ``name`` has judged. It is registered, and not promoted."""
     cohort = study.cohort(name)
     if not cohort.spec.validates:

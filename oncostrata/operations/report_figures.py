@@ -17,10 +17,10 @@ from oncostrata.reports.exhibits import Exhibit, collecting, in_page_order
 from oncostrata.reports.kit import figure_vector
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
-def write_figures(study: Study, store: Store, name: str, folder: Path) -> dict[str, Exhibit]:
+def write_figures(study: LoadedStudy, store: Store, name: str, folder: Path) -> dict[str, Exhibit]:
     """Write each figure as SVG and PDF, its values and each table as CSV, and the captions. Returns them by stem."""
     store.require_outside(folder)
     require_empty_folder(folder, "-o")
@@ -39,7 +39,7 @@ def write_figures(study: Study, store: Store, name: str, folder: Path) -> dict[s
     return exhibits
 
 
-def _exhibits(study: Study, store: Store, name: str) -> dict[str, Exhibit]:
+def _exhibits(study: LoadedStudy, store: Store, name: str) -> dict[str, Exhibit]:
     cohort, freshness = study.cohort(name), Freshness(study, store)
     if not (state := freshness.state(REPORTS, name)).current:
         cause = f"The report of cohort {name!r} is {state.kind}, so these would not be its figures"

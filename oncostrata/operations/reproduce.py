@@ -10,13 +10,13 @@ from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.lineage.findings import Finding
 from oncostrata.resources.store import Partition, Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 TOLERANCE = 1e-9
 """Another processor or library version may round differently."""
 
 
-def reproduce(study: Study, store: Store) -> tuple[int, list[Finding]]:
+def reproduce(study: LoadedStudy, store: Store) -> tuple[int, list[Finding]]:
     """How many partitions were recomputed, and each table that came out differently."""
     as_stored, today, findings, count = Freshness(study, store, revisions=False), Freshness(study, store), [], 0
     with scratch_folder(store.work, "reproduce-") as folder:

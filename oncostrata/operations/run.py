@@ -10,12 +10,12 @@ from oncostrata.assets.engine.plan import PlannedRun
 from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
 Failures = dict[str, list[str]]
 """The messages of each cohort that failed."""
-Execute = Callable[[Study, Store, Sequence[PlannedRun], Sequence[str]], Failures]
+Execute = Callable[[LoadedStudy, Store, Sequence[PlannedRun], Sequence[str]], Failures]
 """Carries out a plan, and recomputes in full the cohorts named last. The caller brings it, as it needs Dagster."""
 
 
@@ -28,7 +28,7 @@ class RunSummary:
 
 
 def run_study(
-    study: Study,
+    study: LoadedStudy,
     store: Store,
     cohorts: Sequence[str] = (),
     *,

@@ -15,11 +15,11 @@ from oncostrata.operations import new_patients
 from oncostrata.operations.outputs import require_safe_output
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 def write_predictions(
-    study: Study,
+    study: LoadedStudy,
     store: Store,
     cohort: str,
     files: Sequence[Path],
@@ -51,7 +51,7 @@ def write_predictions(
     return scores
 
 
-def write_pack(study: Study, store: Store, cohort: str, output: Path, *, version: str | None = None) -> ModelCard:
+def write_pack(study: LoadedStudy, store: Store, cohort: str, output: Path, *, version: str | None = None) -> ModelCard:
     require_safe_output(study, store, output)
     content, card = new_patients.pack(study, store, cohort, version)
     write_atomically(output, content)

@@ -7,7 +7,7 @@ from oncostrata.assets.engine.declaration import READING
 from oncostrata.assets.engine.freshness import Freshness, State
 from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
 
@@ -19,7 +19,9 @@ class AssetStatus:
     """By analysis, the reading of each verdict that a current partition holds."""
 
 
-def study_status(study: Study, store: Store, cohorts: Sequence[str] = ()) -> Iterator[tuple[str, list[AssetStatus]]]:
+def study_status(
+    study: LoadedStudy, store: Store, cohorts: Sequence[str] = ()
+) -> Iterator[tuple[str, list[AssetStatus]]]:
     """Each cohort with its assets, in the graph's order. Without ``cohorts``, all of the study's."""
     freshness = Freshness(study, store)
     for name in study.with_layers(cohorts) or study.names:

@@ -102,7 +102,7 @@ _PATH_REMEDY = "Paths start from the cohort file's folder, and letter case count
 
 
 @dataclass(frozen=True)
-class Study:
+class LoadedStudy:
     folder: Path
     settings: StudyFile
     _cohorts: dict[str, Cohort | InputError]
@@ -174,7 +174,7 @@ def require_cohort_name(name: str, *, file: Path | None = None) -> None:
         raise refuse(f"{name!r} cannot be a cohort's name", remedy, file=file)
 
 
-def load_study(folder: Path | str) -> Study:
+def load_study(folder: Path | str) -> LoadedStudy:
     """Raises only if the folder or ``study.yaml`` is at fault: a broken cohort file fails when it is asked for."""
     folder = Path(folder).resolve()
     if not folder.is_dir():
@@ -200,7 +200,7 @@ def load_study(folder: Path | str) -> Study:
         remedy = "Start one with `oncostrata init`, or name the study with --study"
         problems.append(Problem(f"There is no cohorts/<name>/{COHORT_FILE} here", remedy, folder))
 
-    return Study(folder, settings, _related(cohorts, files), tuple(problems))
+    return LoadedStudy(folder, settings, _related(cohorts, files), tuple(problems))
 
 
 def _related(cohorts: dict[str, Cohort | InputError], files: dict[str, YamlFile]) -> dict[str, Cohort | InputError]:
@@ -250,7 +250,7 @@ def _broken_needs(cohorts: dict[str, Cohort | InputError], name: str) -> list[st
     return [other for other in needed if not isinstance(cohorts.get(other), Cohort)]
 
 
-def load_even_if_broken(folder: Path | str) -> Study:
+def load_even_if_broken(folder: Path | str) -> LoadedStudy:
     """For what must outlast a mistake in ``study.yaml``: each cohort then fails with that mistake."""
     folder = Path(folder).resolve()
     try:
@@ -260,7 +260,9 @@ def load_even_if_broken(folder: Path | str) -> Study:
             raise
         names = [home.name for home in _homes(folder) if _NAME.fullmatch(home.name)]
         # Nothing can run, so no copy is waited for, and the sensors soon see the file mended.
-        return Study(folder, StudyFile(settle_seconds=2), dict.fromkeys(names, error), () if names else error.problems)
+        return LoadedStudy(
+            folder, StudyFile(settle_seconds=2), dict.fromkeys(names, error), () if names else error.problems
+        )
 
 
 def _homes(folder: Path) -> list[Path]:

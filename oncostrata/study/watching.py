@@ -6,12 +6,12 @@ from pathlib import Path
 
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.gdc_files import follow_up_name
 from oncostrata.study.settings.layers import home_of
 
 
-def _stamps(study: Study, name: str) -> dict[str, tuple[int, int]]:
+def _stamps(study: LoadedStudy, name: str) -> dict[str, tuple[int, int]]:
     """Size and time of last change, for all in the cohort's folder and the files that it names elsewhere.
 
     Its layers' files count too, and a pool's members'.
@@ -34,12 +34,12 @@ def _stamps(study: Study, name: str) -> dict[str, tuple[int, int]]:
     return stamps
 
 
-def signature(study: Study, name: str) -> str:
+def signature(study: LoadedStudy, name: str) -> str:
     """A digest that changes with any of the cohort's files."""
     return data_digest(_stamps(study, name))
 
 
-def settled(study: Study, name: str) -> bool:
+def settled(study: LoadedStudy, name: str) -> bool:
     """Whether the files have been still for long enough to count as copied."""
     newest = max((changed for _, changed in _stamps(study, name).values()), default=0) / 1e9
     return time.time() - newest >= study.settings.settle_seconds

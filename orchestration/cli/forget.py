@@ -10,7 +10,7 @@ from oncostrata.orchestration.cli.options import StudyOption, open_study, say
 if TYPE_CHECKING:
     from oncostrata.operations.erasure.search import Traces
     from oncostrata.resources.store import Store
-    from oncostrata.study.folder import Study
+    from oncostrata.study.folder import LoadedStudy
 
 
 def forget(
@@ -60,7 +60,7 @@ def forget(
         _say_what_is_left(traces)
 
 
-def _say_plan(study: "Study", traces: "Traces") -> None:
+def _say_plan(study: "LoadedStudy", traces: "Traces") -> None:
     from collections import Counter
 
     from oncostrata._support.errors import listed
@@ -94,7 +94,7 @@ def _say_what_is_left(traces: "Traces") -> None:
     say("`oncostrata run` recomputes the results, and refuses a cohort whose files hold the patient.")
 
 
-def _admit(study: "Study", store: "Store", name: str, *, yes: bool) -> None:
+def _admit(study: "LoadedStudy", store: "Store", name: str, *, yes: bool) -> None:
     from oncostrata.assets.shared.admission import admit, new_ids
     from oncostrata.study.settings.layers import home_of
 

@@ -8,7 +8,7 @@ import typer
 from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
 
 if TYPE_CHECKING:
-    from oncostrata.study.folder import Study
+    from oncostrata.study.folder import LoadedStudy
 
 
 def check(
@@ -42,7 +42,7 @@ def check(
     say("No problems.")
 
 
-def _say_schedule_and_history(study: "Study") -> None:
+def _say_schedule_and_history(study: "LoadedStudy") -> None:
     from oncostrata.orchestration.history import dagster_home
 
     if cron := study.settings.schedule:

@@ -7,7 +7,7 @@ import typer
 
 if TYPE_CHECKING:
     from oncostrata.resources.store import Store
-    from oncostrata.study.folder import Study
+    from oncostrata.study.folder import LoadedStudy
 
 Cohorts = Annotated[list[str] | None, typer.Argument(metavar="[COHORT]...", help="By default all.")]
 StudyOption = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study folder.")]
@@ -18,7 +18,7 @@ def say(text: str = "", *, error: bool = False) -> None:
     typer.echo("".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text), err=error)
 
 
-def open_study(folder: Path, *, needs_cohorts: bool = True) -> "tuple[Study, Store]":
+def open_study(folder: Path, *, needs_cohorts: bool = True) -> "tuple[LoadedStudy, Store]":
     from oncostrata._support.errors import InputError
     from oncostrata.resources.store import Store
     from oncostrata.study.folder import load_study

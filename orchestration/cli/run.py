@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from oncostrata.assets.engine.plan import PlannedRun
     from oncostrata.operations.run import Failures
     from oncostrata.resources.store import Store
-    from oncostrata.study.folder import Study
+    from oncostrata.study.folder import LoadedStudy
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")]
 ReportPort = Annotated[int | None, typer.Option(min=1, max=65535, help="The reports' port; by default the next one.")]
@@ -40,7 +40,7 @@ def run(
 
 
 def execute_in_dagster(
-    study: "Study", store: "Store", plan: "Sequence[PlannedRun]", forced: Sequence[str]
+    study: "LoadedStudy", store: "Store", plan: "Sequence[PlannedRun]", forced: Sequence[str]
 ) -> "Failures":
     """Dagster takes seconds to import, so it is loaded only here, once there is something to run."""
     from oncostrata.orchestration.history import history_lock
@@ -51,7 +51,7 @@ def execute_in_dagster(
         return execute(study, store, plan, forced=forced, tell=say)
 
 
-def cohort_title(study: "Study", name: str) -> str:
+def cohort_title(study: "LoadedStudy", name: str) -> str:
     return f"{name} (simulated data)" if study.cohort(name).spec.simulated else name
 
 

@@ -6,17 +6,17 @@ from oncostrata._support.errors import refuse
 from oncostrata.operations.erasure.erase import finish, prepare, remove
 from oncostrata.operations.erasure.search import Traces, audit_files, find_traces
 from oncostrata.resources.store import Store
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 
 
 def forget_patient(
-    study: Study,
+    study: LoadedStudy,
     store: Store,
     patient: str,
     *,
     cohorts: Sequence[str] = (),
     who: str = "",
-    clear_history: Callable[[Study], None],
+    clear_history: Callable[[LoadedStudy], None],
     confirm: Callable[[Traces], None],
     tell: Callable[[str], None],
 ) -> Traces | None:

@@ -31,7 +31,7 @@ from oncostrata.resources.lineage.samples import cohort_of, members_of, sample_t
 from oncostrata.resources.privacy import AUDIT, AUDIT_DATA, AUDIT_PAGE
 from oncostrata.resources.store import Partition, Store
 from oncostrata.samples.listing import list_samples
-from oncostrata.study.folder import Study
+from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
 _SEARCHED_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".html", ".yaml"}
@@ -60,7 +60,7 @@ class Traces:
     """Cohorts whose own files could not be searched."""
 
 
-def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Traces | None:
+def find_traces(study: LoadedStudy, store: Store, name: str, only_in: list[str]) -> Traces | None:
     """None if neither a cohort nor the store knows the name."""
     chain = Chain.read(store)
     named = set(map(home_of, only_in))
@@ -159,7 +159,7 @@ def find_traces(study: Study, store: Store, name: str, only_in: list[str]) -> Tr
     )
 
 
-def _in_members(study: Study, chain: Chain, name: str, only_in: list[str]) -> tuple[str, list[str]]:
+def _in_members(study: LoadedStudy, chain: Chain, name: str, only_in: list[str]) -> tuple[str, list[str]]:
     """A pool has no patients of its own: they are erased in its members, and lineage then reaches the pool."""
     pools = {each.manifest.cohort: pooled for each in chain.partitions.values() if (pooled := members_of(each))}
     pools |= {pool: list(study.cohort(pool).spec.pools) for member in study.names for pool in study.pools(member)}
@@ -220,12 +220,12 @@ def _mentions(path: Path, patient: Patient) -> bool:
     return patient.is_in(read_text(path) if container_of(path) == "text" else "\n".join(_cells(path)))
 
 
-def audit_files(study: Study) -> set[Path]:
+def audit_files(study: LoadedStudy) -> set[Path]:
     """What `audit` writes unless it is given another folder. Anything else beside them is the user's."""
     return {study.folder / AUDIT / name for name in (AUDIT_PAGE, AUDIT_DATA)}
 
 
-def _other_files(study: Study, patient: Patient) -> set[Path]:
+def _other_files(study: LoadedStudy, patient: Patient) -> set[Path]:
     """Such as exports, scores and copies of the audit. The samples' files are told by their names alone."""
     data: set[Path] = set()
     for name in study.names:
