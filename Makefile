@@ -20,7 +20,7 @@ $(UV):
 	$(BIN)/python -m pip install --quiet -c requirements.lock uv
 
 $(VENV)/installed: requirements.lock pyproject.toml | $(UV)
-	$(INSTALL) -e '.[dev,dask,postgres]'
+	$(INSTALL) -e '.[dev,dask,h5ad,postgres]'
 	touch $@ $(VENV)/installed-without-extras
 
 $(VENV)/installed-without-extras: requirements.lock pyproject.toml | $(UV)
@@ -41,7 +41,7 @@ test-system: install
 # An old library may well use what a new one deprecates.
 test-lowest: install
 	$(UV) venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -e '.[dask,postgres]' \
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -e '.[dask,h5ad,postgres]' \
 		$$(grep -E '^(pytest|hypothesis|duckdb)==' requirements.lock)
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -W ignore::DeprecationWarning @tests/quick.txt $(ARGS)
 

@@ -7,7 +7,7 @@ from oncostrata.assets.engine.step import Step
 from oncostrata.assets.shared.admission import require_admitted
 from oncostrata.assets.shared.pools import pooled_patients
 from oncostrata.assets.shared.preflight import with_every_problem
-from oncostrata.assets.shared.sheet_archive import without_other_worksheets
+from oncostrata.assets.shared.sheet_archive import stored_copy
 from oncostrata.clinical.coding import code_clinical
 from oncostrata.resources.erasures import erasure_files
 from oncostrata.study.folder import Cohort
@@ -22,11 +22,9 @@ def clinical_table(step: Step) -> Result:
     require_admitted(step.store, step.cohort)
     with with_every_problem(step):
         path = step.source_file(spec.file)
-        if follow_ups := follow_up_name(step.cohort):
-            step.source_file(follow_ups)
+        step.source_files(list(filter(None, (spec.joined_file, follow_up_name(step.cohort)))))
         tables = clinical_tables(step.cohort)
-        # Only the ids of the cohort's own worksheet were admitted: another may still hold an erased patient.
-        sheet = without_other_worksheets(path, spec) if erasure_files(step.store) else path.read_bytes()
+        sheet = stored_copy(path, spec, after_erasure=bool(erasure_files(step.store)))
     patients = tables["patients"]
     counts = {name: int(patients[name].sum()) for name in ("event", "treated", "label") if name in patients}
     return Result(

@@ -15,8 +15,9 @@ def raw_intensities(step: Step) -> Result:
     if step.cohort.spec.pools:
         return pooled_values(step)
     spec, samples = step.cohort.spec.data, step.input("sample_list").table("samples")
+    joined = spec.sheet.clinical.joined_file if spec.sheet else None
     with ThreadPoolExecutor(1) as beside:  # parsing the layout and the headers uses one core
-        hashing = beside.submit(step.source_files, list(samples["file"].unique()))
+        hashing = beside.submit(step.source_files, [*samples["file"].unique(), *filter(None, [joined])])
         require_sound_cohort(step, analyses=False)
         hashing.result()
     layout = step.source_file(spec.layout_file) if spec.layout_file else None

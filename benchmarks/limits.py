@@ -3,6 +3,7 @@
 import argparse
 import bz2
 import io
+import lzma
 import subprocess
 import sys
 import tarfile
@@ -70,6 +71,16 @@ def parquet(path: Path) -> None:
     pq.write_table(pa.table({str(column): pa.nulls(1_000_000) for column in range(1001)}), path)
 
 
+def anndata(path: Path) -> None:
+    """HDF5 stores nothing of an array that was never written to."""
+    import h5py
+
+    with h5py.File(path, "w") as file:
+        file.create_dataset("X", (1000, 2_000_000), "f8", chunks=True)
+        for table in ("obs", "var"):
+            file.create_group(table).create_dataset("_index", data=[b"a"]).parent.attrs["_index"] = "_index"
+
+
 def many_members(path: Path) -> None:
     path.write_bytes(tarfile.TarInfo("other").tobuf() * 200_001)
 
@@ -83,6 +94,7 @@ SHEET, MATRIX = "formats.tables.sheet:read_sheet", "formats.matrix.reader:read_m
 COUNTS, GTF = "formats.counts.sample_file:read_sample", "formats.counts.transcripts:read_transcript_genes"
 LAYOUT, SCAN = "formats.affymetrix.layout_files:read_layout", "formats.two_colour.reader:read_scan"
 YAML = "study.settings.yaml_file:YamlFile"
+R_START = "X\n\0\0\0\2\0\4\2\2\0\2\3\0"
 WORD = "x" * 1000
 GTF_LINE = '1\ts\texon\t1\t9\t.\t+\t.\tgene_id "G"; transcript_id "T";'
 SAMPLES = "gene," + ",".join(f"s{number}" for number in range(1000)) + "\n"
@@ -110,6 +122,12 @@ CASES: dict[str, tuple[str, Writer]] = {
     "matrix, one line": (MATRIX, packed("gene,a\n", "x", 4000)),
     "matrix, series": (MATRIX, packed('!Series_title\t"a"\n', f'!Series_summary\t"{WORD}"\n', 1000)),
     "series matrix": ("formats.geo.series_matrix:read_series", packed("", f'!Series_summary\t"{WORD}"\n', 513)),
+    "R data, gzip": (MATRIX, packed(R_START, "\0", 2049)),
+    "R data, xz": (MATRIX, packed(R_START, "\0", 2049, lzma.compress)),
+    "R data, bzip2": (MATRIX, packed(R_START, "\0", 2049, bz2.compress)),
+    "R data, texts": (SHEET, packed(R_START + "\0\0\0\x10\x7f\0\0\0", "\0\0\0\x09\0\0\0\0", 10)),
+    "AnnData": (MATRIX, anndata),
+    "SPSS": (SHEET, packed("$FL2", "\0", 513)),
     "sample's counts, size": (COUNTS, packed("", f"{WORD}\t1\n", 257)),
     "sample's counts, lines": (COUNTS, packed("", "g1\t1\n", 250)),
     "GTF, size": (GTF, packed("", f"{GTF_LINE} {WORD}\n", 4097)),

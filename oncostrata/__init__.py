@@ -10,6 +10,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "oncostrata.orchestration.notebook.study": ["Study"],
     "oncostrata.assays.affymetrix.rma_files": ["rma"],
     "oncostrata.methods.cox_lasso": ["cox_lasso_path", "cox_lasso_cv"],
     "oncostrata.analyses.treatment_benefit.estimator": ["TreatmentBenefitModel"],

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import dagster as dg
 
+from oncostrata._support.reading import reading_once
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.orchestration.instance import process_tags
 from oncostrata.orchestration.internals import kept_open
@@ -43,7 +44,7 @@ def study_resource(study: StudyFolder) -> dg.ResourceDefinition:
     @dg.resource(description=f"The study in {study.folder}.")
     def resource(context: dg.InitResourceContext) -> Iterator[StudyFolder]:
         instance, run = context.instance, context.run
-        with ExitStack() as stack:
+        with ExitStack() as stack, reading_once():
             if instance and run:
                 instance.add_run_tags(run.run_id, process_tags(run.run_id))
                 stack.enter_context(kept_open(instance))

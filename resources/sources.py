@@ -8,14 +8,11 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from oncostrata._support.digests import file_digest, file_stamp
+from oncostrata._support.digests import CLOCK_TICK_NS, file_digest, file_stamp, rest_of_tick
 from oncostrata._support.errors import InputError, Problem
 from oncostrata.resources.disk import write_atomically
 from oncostrata.resources.store import Store
 
-_CLOCK_TICK_NS = 2_000_000_000
-"""Of the coarsest file systems, whose times are whole seconds."""
-_FINE_CLOCK_TICK_NS = 20_000_000
 _TASKS = 32
 
 
@@ -33,19 +30,12 @@ class SourceWatch:
         """Call it before the files are hashed or read."""
         new = {path: file_stamp(path) for path in paths if path not in self._stamps}
         self._stamps |= new
-        # A write within the same tick of the file system's clock as the last one would leave the time as it is.
-        time.sleep(max((_rest_of_tick(stamp[-1]) for stamp in new.values() if stamp), default=0))
+        time.sleep(max((rest_of_tick(stamp) for stamp in new.values() if stamp), default=0))
 
     def require_unchanged(self) -> None:
         if changed := [path for path, stamp in self._stamps.items() if file_stamp(path) != stamp]:
             cause = "The file was saved, moved or replaced during the step that read it, so nothing was stored"
             raise SourceChangedError(*(Problem(cause, "Run again", path) for path in changed))
-
-
-def _rest_of_tick(changed_ns: int) -> float:
-    """In seconds, and at most one tick: a file server's clock may be ahead of ours."""
-    tick = _FINE_CLOCK_TICK_NS if changed_ns % 1_000_000_000 else _CLOCK_TICK_NS
-    return min(max(changed_ns + tick - time.time_ns(), 0), tick) / 1e9
 
 
 class SourceDigests:
@@ -78,7 +68,7 @@ class SourceDigests:
         if known_stamp == str(stamp):
             return digest
         # A file written just now could change again without its times moving on.
-        settled = time.time_ns() - stamp[-1] > _CLOCK_TICK_NS
+        settled = time.time_ns() - stamp[-1] > CLOCK_TICK_NS
         try:
             digest = file_digest(path)
         except OSError:

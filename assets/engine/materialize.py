@@ -11,6 +11,7 @@ from typing import Any
 
 from oncostrata._support.digests import data_digest, stored_digest
 from oncostrata._support.errors import InputError, refuse
+from oncostrata._support.reading import reading_once
 from oncostrata.assets.engine.declaration import PLOT, Asset, Result, outcome
 from oncostrata.assets.engine.fingerprints import REVISIONS
 from oncostrata.assets.engine.freshness import Freshness, files_signature
@@ -33,6 +34,7 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
 
 
+@reading_once()
 def materialize(
     asset: Asset, study: LoadedStudy, store: Store, cohort_name: str, *, run_id: str, force: bool = False
 ) -> Partition:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from oncostrata._support.digests import file_digest
 from oncostrata._support.errors import refuse
+from oncostrata.clinical.joining import read_joined
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet
 from oncostrata.resources.erasures import Admitted, admitted, admitted_file, erasures
@@ -24,6 +25,9 @@ def source_ids(cohort: Cohort) -> dict[Path, set[str]]:
     if clinical := spec.clinical:
         rows = Rows(cohort.resolve(clinical.file), clinical, filter(None, [clinical.file_column]))
         ids[rows.path], sheet_names = set(rows.whole_column(clinical.sample)), rows.array_names
+        if clinical.joined_file:
+            second_file = cohort.resolve(clinical.joined_file)
+            ids[second_file] = set(read_joined(second_file, clinical).index)
         if clinical.samples:
             second = SampleSheet(cohort.resolve(clinical.samples.file), clinical.samples)
             ids.setdefault(second.rows.path, set()).update(second.ids, second.patients)

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.export import write_table
+from oncostrata.formats.tables.recognition import OBJECT_FILES, container_of
 from oncostrata.formats.tables.sheet import find_column, read_sheet
 from oncostrata.study.settings.clinical import ClinicalSpec
 
 ARCHIVED_SHEET = "archive/sheet/"
 
 
-def without_other_worksheets(sheet: Path, spec: ClinicalSpec) -> bytes:
-    """Of a workbook, the cohort's own worksheet as Parquet. Any other file as it is."""
-    if container_of(sheet) != "excel":
+def stored_copy(sheet: Path, spec: ClinicalSpec, *, after_erasure: bool) -> bytes:
+    """The file as it is, or the cohort's own table as Parquet where the file holds more than may be kept: a container's
+    matrices or, after an erasure, a workbook's other worksheets, whose ids nobody has admitted."""
+    container = container_of(sheet)
+    if not (container in OBJECT_FILES or (container == "excel" and after_erasure)):
         return sheet.read_bytes()
     return read_sheet(sheet, expected=spec.named_columns, worksheet=spec.worksheet).to_parquet(index=False)
 

@@ -5,12 +5,17 @@ Stored data is hashed at every write and read, and without SHA instructions SHA-
 
 import hashlib
 import json
+import time
 from pathlib import Path
 from typing import Any
 
 from blake3 import blake3
 
 from oncostrata._support.errors import refuse
+
+CLOCK_TICK_NS = 2_000_000_000
+"""Of the coarsest file systems, whose times are whole seconds."""
+_FINE_CLOCK_TICK_NS = 20_000_000
 
 
 def file_digest(path: Path) -> str:
@@ -27,10 +32,11 @@ def file_stamp(path: Path) -> tuple[int, ...]:
     return (link.st_ctime_ns, file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns)
 
 
-def file_identity(path: Path) -> str:
-    """The key for a cache of parsed files. Under the digest alone, an edit made during the parsing would be kept for
-    the original once it was undone."""
-    return f"{file_stamp(path)} {file_digest(path)}"
+def rest_of_tick(stamp: tuple[int, ...]) -> float:
+    """The seconds to wait before a file is read: a write within the same tick of the file system's clock as the last
+    one would leave its stamp as it is. It is at most one tick, since a file server's clock may be ahead of ours."""
+    tick = _FINE_CLOCK_TICK_NS if stamp[-1] % 1_000_000_000 else CLOCK_TICK_NS
+    return min(max(stamp[-1] + tick - time.time_ns(), 0), tick) / 1e9
 
 
 def stored_digest(path: Path) -> str:

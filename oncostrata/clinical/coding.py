@@ -12,7 +12,7 @@ from oncostrata._support.fields import fold
 from oncostrata.clinical.follow_ups import take_later_contacts
 from oncostrata.clinical.groupings import crossed, names_a_batch, names_a_patient
 from oncostrata.clinical.quantities import follow_up_years, numeric_covariate, one_sided_follow_up, with_entry
-from oncostrata.clinical.rows import Rows, exclusion_table
+from oncostrata.clinical.rows import Rows, as_declared, exclusion_table
 from oncostrata.formats.tables.headings import name_words
 from oncostrata.formats.tables.numbers import quoting_advice
 from oncostrata.study import plugins
@@ -155,7 +155,8 @@ def _decode(
     rows: Rows, cells: pd.Series, lists: Mapping[str, tuple[str, ...]], key: str, advice: str = ""
 ) -> pd.Series:
     """The name of the list that holds each cell's code. A declared code counts even if it is also one for missing."""
-    names = cells.map(fold).map({fold(code): name for name, codes in lists.items() for code in codes})
+    named = {fold(code): name for name, codes in lists.items() for code in codes}
+    names = as_declared(cells, named).map(fold).map(named)
     unknown = rows.present(cells[names.isna()])
     declared = "; ".join(f"{name}: {listed(codes)}" for name, codes in lists.items())
     remedy = f"Add it to a list under {key} ({declared}) or to clinical.missing{quoting_advice(unknown.unique())}"

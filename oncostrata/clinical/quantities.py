@@ -9,6 +9,7 @@ from oncostrata._support.errors import Problem, listed
 from oncostrata.clinical.dates import read_days
 from oncostrata.clinical.rows import Rows, name_lines
 from oncostrata.formats.tables.headings import name_words
+from oncostrata.formats.tables.labels import quantity_of
 from oncostrata.formats.tables.numbers import parse_numbers, proven_marks
 from oncostrata.study.settings.clinical import TimeSpec
 
@@ -33,16 +34,22 @@ _WITH_UNIT = re.compile(r"(?P<number>.*\d) ?(?P<unit>[a-z]+)\.?", re.IGNORECASE)
 _MAGE_MEASUREMENT = re.compile(r"unit=(?P<unit>\w+)>[> ]*<has_value <has_value=(?P<number>[^>]+)>")
 
 
+def unit_named(word: str) -> str | None:
+    return _UNITS.get(word.lower())
+
+
 def _split_unit(text: str) -> tuple[str, str]:
     match = _WITH_UNIT.fullmatch(text) or _MAGE_MEASUREMENT.search(text)
-    if match and (unit := _UNITS.get(match["unit"].lower())):
+    if match and (unit := unit_named(match["unit"])):
         return match["number"], unit
     return text, ""
 
 
 def _quantities(rows: Rows, cells: pd.Series, declared_unit: str | None = None) -> tuple[pd.Series, pd.Series]:
     """The number in each cell, and the time unit that it names or else an empty text."""
-    parts = pd.DataFrame(map(_split_unit, cells), index=cells.index, columns=["number", "unit"], dtype=str)
+    parts = pd.DataFrame(
+        map(_split_unit, map(quantity_of, cells)), index=cells.index, columns=["number", "unit"], dtype=str
+    )
     numbers = pd.Series(float("nan"), index=cells.index)
     with rows.problems.gathering():
         numbers = parse_numbers(parts["number"], decimal=rows.decimal, file=rows.path, column=str(cells.name))
@@ -119,7 +126,7 @@ def _require_named_unit(rows: Rows, cells: pd.Series, declared: str) -> None:
     source = "its name"
     if f"{column}U" in rows.sheet:
         source = f"{column}U"
-        named = {_UNITS.get(cell.lower()) for cell in rows.sheet.loc[cells.index, source]}
+        named = {unit_named(cell) for cell in rows.sheet.loc[cells.index, source]}
         if len(named - {None}) > 1:
             named.discard(declared)
     if (units := sorted(filter(None, named))) and declared not in units:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from oncostrata._support.errors import Problem, Problems, listed, suggest
 from oncostrata._support.fields import fold
+from oncostrata.clinical.joining import joined
+from oncostrata.formats.tables.labels import code_of
 from oncostrata.formats.tables.numbers import parse_either, parse_number, proven_marks
 from oncostrata.formats.tables.portals import PORTAL_MISSING, gdc_patient_column, is_gdc_clinical
 from oncostrata.formats.tables.sheet import find_column, read_sheet
@@ -29,6 +31,13 @@ def name_lines(lines: Iterable[object], most: int = 6) -> str:
     return f"{word} {', '.join(numbers[:most])}{more}"
 
 
+def as_declared(cells: pd.Series, declared: Iterable[str]) -> pd.Series:
+    """A column with value labels as its labels or as its codes: whichever the cohort file names more of."""
+    wanted, codes = set(map(fold, declared)), cells.map(code_of)
+    named = [len(wanted.intersection(map(fold, each.unique()))) for each in (cells, codes)]
+    return codes if named[1] > named[0] else cells
+
+
 class Rows:
     """A sheet after ``only`` and ``exclude``, a row per sample.
 
@@ -48,6 +57,8 @@ class Rows:
         names = [spec.sample, *spec.only, *used]
         # Every reader of a cohort's sheet expects the same columns, so that all find the same worksheet and header.
         self.sheet = read_sheet(path, expected=[*names, *spec.coded_columns], worksheet=spec.worksheet)
+        if spec.join:
+            self.sheet = joined(self.sheet, path, spec, names, self.notes)
         self.decimal = spec.decimal or ("," if self.sheet.attrs.get("decimal_comma") else None)
         self._from_gdc = is_gdc_clinical(self.sheet.columns)
         from_portal = self._from_gdc or spec.by_patient
@@ -83,6 +94,8 @@ class Rows:
     def present(self, cells: pd.Series) -> pd.Series:
         """The cells that are not missing values. A numeric code counts however it is spelled: -99 as -99.0."""
         cells = cells[~cells.map(fold).isin(self._missing)]
+        if self.spec.missing:
+            cells = cells[~cells.map(code_of).map(fold).isin(self._missing)]
         if codes := set(map(parse_either, self.spec.missing)) - {None}:
             texts = cells.unique()
             mark = self.decimal or next(iter(proven_marks(texts)), ".")
@@ -102,7 +115,7 @@ class Rows:
         chosen = pd.Series(True, index=ids.index)
         for name, codes in self.spec.only.items():
             cells = self.whole_column(name)
-            folded = cells.map(fold)
+            folded = as_declared(cells, codes).map(fold)
             chosen &= folded.isin(set(map(fold, codes)))
             for code in codes:
                 if not folded.eq(fold(code)).any():

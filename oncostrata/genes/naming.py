@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from oncostrata._support.digests import file_identity
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.formats.genes.gene_names import GeneNames, read_gene_names
@@ -50,7 +48,7 @@ class Naming:
     def of(cls, data: DataSpec, path_of: Callable[[str], Path]) -> Self:
         """From a cohort's ``annotation`` and ``gene_names``; ``path_of`` finds a file that its cohort file names."""
         annotation = read_annotation(path_of(data.annotation)).to_dict() if data.annotation else None
-        return cls(annotation, _table_in(path_of(data.gene_names)) if data.gene_names else None)
+        return cls(annotation, read_gene_names(path_of(data.gene_names)) if data.gene_names else None)
 
     def gene(self, name: str) -> tuple[str, str]:
         """The gene that a name stands for, or else "" and the reason."""
@@ -95,13 +93,3 @@ def require_genes(named: pd.DataFrame, cohort_file: Path) -> None:
 def plain_id(name: str) -> str:
     """What an annotation would call a feature: its accession without a version, if it has one."""
     return parse_id(name).accession.removesuffix("_PAR_Y") or name
-
-
-def _table_in(path: Path) -> GeneNames:
-    """Parsing takes a second or more, and cohorts and steps share one table."""
-    return _parsed_table(path.resolve(), file_identity(path)) if path.is_file() else read_gene_names(path)
-
-
-@lru_cache(maxsize=2)
-def _parsed_table(path: Path, _identity: str) -> GeneNames:
-    return read_gene_names(path)

@@ -12,9 +12,9 @@ import numpy as np
 from oncostrata._support.errors import InputError
 from oncostrata.formats.counts.quantifiers import first_rows
 from oncostrata.formats.matrix.reader import MatrixColumns, MatrixShape, find_columns
-from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.numbers import is_number, parse_either
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import bare, find_header
 from oncostrata.study import plugins
 from oncostrata.study.plugins import default_kind

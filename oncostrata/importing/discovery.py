@@ -16,6 +16,8 @@ from oncostrata.formats.geo.series_matrix import is_series_matrix, read_series
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns, matrix_samples
 from oncostrata.formats.tables.files import opened
 from oncostrata.formats.tables.portals import is_portal_table
+from oncostrata.formats.tables.recognition import OBJECT_ENDING
+from oncostrata.importing.containers import has_symbols, is_container, matrices_in
 from oncostrata.importing.contents import Candidate, best_tables, content_of, is_gene_table, table_kind
 from oncostrata.importing.sheet_search import LARGEST_SHEET_BYTES, SHEET_NAME, SheetMatch, Sheets, may_be_sheet
 from oncostrata.samples.listing import arrays_in, sample_id
@@ -41,7 +43,7 @@ _ROLES_BY_NAME = {
     "gal": r".*\.gal",
     "cdf": r".*(\.cdf|cdf\.rda|cdf_[\d.]+\.tar|probe[_.]tab(\.txt)?)",
     "annotation": r"gpl\d+.*\.(txt|annot|soft)|.*\.annot\.csv",
-    "table": r".*\.(csv|tsv|txt|tab|gct|pcl|sdrf|xlsx|xlsm|xls|parquet|probemap)",
+    "table": r".*\.(csv|tsv|txt|tab|gct|pcl|sdrf|xlsx|xlsm|xls|parquet|probemap)|.*" + OBJECT_ENDING,
 }
 _PORTAL_NAME = re.compile(r"[^.]*|.*\.(gene_sums\..*|md)", re.IGNORECASE)
 """Xena's tables have no ending, and recount3's have their own."""
@@ -68,6 +70,8 @@ class Found:
     abundances: bool = False
     """Whether its values are such as TPM, which are not logarithms yet."""
     samples_in: str = "columns"
+    matrices: list[str] = field(default_factory=list)
+    """Their names, if the matrix is one of several in its file, so that the user has to choose."""
     layers: dict[str, FoundLayer] = field(default_factory=dict)
     layout: Path | None = None
     annotation: Path | None = None
@@ -120,17 +124,20 @@ def find_files(folder: Path) -> Found:
     small = sorted(by_size[_MOST_TABLES:], key=lambda path: (not SHEET_NAME.search(path.name), len(path.parts)))
     tables = by_size[:_MOST_TABLES] + small[:_MOST_TABLES]
     sheets, of_values = Sheets(list(filter(may_be_sheet, tables)), found.problems), []
-    alone = len(tables) == 1 and not (roles["series"] or roles["variants"])
+    alone = len(tables) == 1 and not (roles["series"] or roles["variants"] or matrices_in(tables[0]))
     if not (_choose_arrays(found, roles, tables, sheets) or (alone and _choose_lone_sheet(found, tables[0], sheets))):
         with_table = list(filter(_has_table, roles["series"]))
         of_values = _choose_matrix(found, with_table[:1] or tables, sheets)
+        if not found.matrix:
+            of_values += _choose_container(found, tables, sheets)
     # A series matrix has a sheet of its own, which is better than one that names no sample.
     if found.sheet is None and not roles["series"]:
         others = (path for path in reversed(tables) if path not in of_values and path.name.lower() != "readme.txt")
         likeliest = sorted(others, key=lambda path: not SHEET_NAME.search(path.name))
         found.sheet = next((path for path in likeliest if sheets.read(path) is not None), None)
     annotating = (path for path in roles["genes"] if found.matrix and _annotates(path, found.matrix))
-    found.annotation = next(chain(roles["annotation"], annotating), None)
+    own = [found.matrix] if found.matrix and has_symbols(found.matrix) else []
+    found.annotation = next(chain(roles["annotation"], annotating, own), None)
     used = {*found.arrays, found.matrix, found.layout, found.annotation, found.sheet}
     found.unused = sorted(path for paths in roles.values() for path in paths if path not in used)
     return found
@@ -228,7 +235,7 @@ def _choose_matrix(found: Found, tables: list[Path], sheets: Sheets) -> list[Pat
     candidates: list[Candidate] = []
     matches: dict[Path, tuple[SheetMatch, str]] = {}
     for path in tables:
-        if any(path == match.sheet for match, _ in matches.values()):
+        if any(path == match.sheet for match, _ in matches.values()) and not matrices_in(path):
             continue
         try:
             kind = table_kind(path)
@@ -246,6 +253,19 @@ def _choose_matrix(found: Found, tables: list[Path], sheets: Sheets) -> list[Pat
     return list(matches)
 
 
+def _choose_container(found: Found, tables: list[Path], sheets: Sheets) -> list[Path]:
+    """A file with several matrices, none of which could be taken without asking. Its samples are its first one's."""
+    for path in tables:
+        if len(names := matrices_in(path)) > 1:
+            with suppress(InputError):
+                samples = matrix_samples(path, MatrixShape(matrix=names[0]))
+                found.sheet, found.sample_column, _ = sheets.naming([Array(name, path.name) for name in samples])
+                found.matrix, found.matrices = path, names
+                found.problems[:] = [problem for problem in found.problems if problem.file != path]
+                return [path]
+    return []
+
+
 def _samples_in(path: Path, kind: str, sheets: Sheets) -> tuple[frozenset[str], SheetMatch, str]:
     """A table's samples, the sheet that names them, and whether they are its columns or rows."""
     columns = find_columns(path, MatrixShape())
@@ -253,7 +273,7 @@ def _samples_in(path: Path, kind: str, sheets: Sheets) -> tuple[frozenset[str], 
     if claimed := kind != default_kind():
         with sheets.problems.gathering():
             arrays = _samples_of(path, kind)
-    match = sheets.naming(arrays, but=path)
+    match = sheets.naming(arrays, but=None if is_container(path) else path)
     if not (match.matched or claimed or len(columns.values) >= len(columns.annotation)):
         return frozenset(), match, "columns"
     if not match.matched and len(columns.values) > len(columns.source.head):

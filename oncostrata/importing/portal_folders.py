@@ -1,4 +1,4 @@
-"""How ``init`` knows a folder from Firehose, Xena, the GDC or cBioPortal."""
+"""How ``init`` knows a folder from Firehose, Xena, the GDC or cBioPortal, or with a trial's ADaM data sets."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from oncostrata.clinical.matching import Array
 from oncostrata.clinical.rows import Rows
 from oncostrata.clinical.sample_sheet import SampleSheet, stated_types
 from oncostrata.formats.tables.sheet import read_sheet
+from oncostrata.importing.cdisc import SUBJECT, SUBJECT_IN_STUDY, adam_spec
 from oncostrata.importing.contents import Candidate, best_tables, content_of, table_kind
 from oncostrata.importing.discovery import Found
 from oncostrata.importing.portal_sheets import XENA_PATIENT, contradictions, sample_sheet_spec, survival_spec
@@ -32,6 +33,7 @@ class Portal:
     clinical: ClinicalSpec
     """With the files' full paths."""
     exclude: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
 
 def recognise_portal(found: Found) -> Portal | None:
@@ -39,6 +41,8 @@ def recognise_portal(found: Found) -> Portal | None:
     others = [path for path in dict.fromkeys([found.sheet, found.matrix, *found.unused]) if path]
     tables = sorted(others, key=lambda path: not SHEET_NAME.search(path.name))[:_MOST_TABLES]
     sheets = {path: sheet for path in tables if (sheet := _read(path)) is not None}
+    if adam := adam_spec(sheets):
+        return _trial(found, Portal(adam[0], remarks=adam[1]), sheets, tables)
     specs = [spec for path, sheet in sheets.items() if (spec := survival_spec(path, sheet))]
     if not specs:
         return None
@@ -64,11 +68,30 @@ def recognise_portal(found: Found) -> Portal | None:
     return portal
 
 
+def _trial(found: Found, portal: Portal, sheets: dict[Path, pd.DataFrame], tables: list[Path]) -> Portal:
+    """The samples may go by either of a subject's ids. Without any, the markers are columns of the data sets."""
+    spec = portal.clinical
+    others = [path for path in tables if SUBJECT not in map(str.upper, sheets.get(path, ()))]
+    found.sheet, found.sample_column = Path(spec.file), spec.sample
+    for column in (None, SUBJECT_IN_STUDY):
+        portal.clinical = spec.model_copy(update={"file_column": column})
+        with suppress(InputError):
+            if any(specimen.line is not None for specimen in _link_data(found, portal, others).taken):
+                break
+    else:
+        portal.clinical = spec
+        if not found.arrays:
+            found.kind = next(kind for kind, assay in plugins.ASSAYS.items() if assay.reads_sheet)
+    found.unused = sorted(
+        set(tables) - {found.sheet, found.matrix, found.sheet.with_name(spec.join or found.sheet.name)}
+    )
+    return portal
+
+
 def _read(path: Path) -> pd.DataFrame | None:
     with suppress(InputError):
-        if path.stat().st_size <= (
-            _LARGEST_SHEET_BYTES if SHEET_NAME.search(path.name) else _SMALL_BYTES
-        ) and may_be_sheet(path):
+        largest = _LARGEST_SHEET_BYTES if SHEET_NAME.search(path.name) else _SMALL_BYTES
+        if path.stat().st_size <= largest and may_be_sheet(path):
             return read_sheet(path)
     return None
 
@@ -77,7 +100,7 @@ def _link_data(found: Found, portal: Portal, tables: list[Path]) -> Links:
     """Without files of single samples, it chooses among the tables whose samples have a row."""
     spec = portal.clinical
     found.matrix, found.rivals, found.samples_in = None, [], "columns"
-    rows = Rows(Path(spec.file), spec, [], portal.exclude)
+    rows = Rows(Path(spec.file), spec, filter(None, [spec.file_column]), portal.exclude)
     second = SampleSheet(Path(spec.samples.file), spec.samples) if spec.samples else None
     if found.arrays:
         name_of = plugins.ASSAYS[found.kind].sample_name or sample_id

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oncostrata._support.errors import InputError, refuse
+from oncostrata._support.reading import reading_once
+from oncostrata.clinical.joining import joined
 from oncostrata.formats.geo.series_matrix import Series, read_series
 from oncostrata.formats.geo.series_values import stated_values
 from oncostrata.formats.tables.export import write_table
@@ -21,6 +23,7 @@ from oncostrata.study.folder import COHORT_FILE, require_cohort_name
 SERIES_SHEET = "clinical.csv"
 
 
+@reading_once()
 def init_cohort(study_folder: Path, name: str, source: Path | None = None) -> Path:
     """Write ``cohorts/<name>/cohort.yaml`` for the files in ``source``, which stay where they are, and return it.
 
@@ -77,6 +80,8 @@ def describe(
     if found.sheet:
         with found.problems.gathering():
             sheet = read_sheet(found.sheet)
+            if portal and portal.clinical.join:
+                sheet = joined(sheet, found.sheet, portal.clinical, [], [])
     if found.arrays and not found.layout:
         with suppress(InputError):
             chip = plugins.ASSAYS[found.kind].discovery.ask("layout_name", found.arrays[0]) or ""

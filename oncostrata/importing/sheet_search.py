@@ -12,9 +12,10 @@ from oncostrata.clinical.matching import Array, match_names, stem
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns
 from oncostrata.formats.tables.numbers import is_number
 from oncostrata.formats.tables.sheet import read_sheet
+from oncostrata.importing.containers import is_container, matrices_in
 
 LARGEST_SHEET_BYTES = 20 << 20
-SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet|metadata|outcome", re.IGNORECASE)
+SHEET_NAME = re.compile(r"clin|surviv|pheno|sample|patient|sheet|metadata|outcome|^ad(sl|tte)", re.IGNORECASE)
 
 _MOST_COLUMNS = 200
 _MATRIX_COLUMNS = 50
@@ -37,7 +38,7 @@ class Sheets:
     def read(self, path: Path) -> pd.DataFrame | None:
         if path not in self._read:
             self._read[path] = None
-            if path.stat().st_size <= LARGEST_SHEET_BYTES:
+            if path.stat().st_size <= LARGEST_SHEET_BYTES or is_container(path):
                 with self.problems.gathering():
                     self._read[path] = read_sheet(path)
         return self._read[path]
@@ -66,6 +67,8 @@ class Sheets:
 
 def may_be_sheet(path: Path) -> bool:
     """False for a table of one column of ids and many of numbers, unless its name says that it is a sheet."""
+    if matrices_in(path):
+        return is_container(path)
     with suppress(InputError):
         columns = find_columns(path, MatrixShape())
         wide = len(columns.values) >= _MATRIX_COLUMNS and len(columns.annotation) <= 2

@@ -129,6 +129,7 @@ def _portal_lines(portal: Portal, named: Callable[[Path], str]) -> Iterator[str]
         keys["samples"]["file"] = named(Path(keys["samples"]["file"]))
     yield from (f"  {key}: {_flow(value)}" for key, value in keys.items())
     yield _noted("  # covariates: {age: {column: COLUMN}}", "to test what the features add to these")
+    yield from (f"  # {' '.join(remark.split())}" for remark in portal.remarks)
     if portal.exclude:
         yield from ["", "exclude:", *(f"  {scalar(name)}: {scalar(why)}" for name, why in portal.exclude.items())]
 
@@ -162,6 +163,8 @@ def _matrix_lines(found: Found, named: Callable[[Path], str], stated: StatedValu
         yield _noted("  file:", f"needed: one of {_some(choices, 10)}")
     else:
         yield f"  file: {scalar(named(found.matrix))}"
+    if found.matrices:
+        yield _noted("  matrix:", f"needed: one of {_some(list(map(scalar, found.matrices)), 20)}")
     if found.samples_in == "rows":
         yield "  samples_in: rows"
     if not plugins.ASSAYS[found.kind].takes("scale"):

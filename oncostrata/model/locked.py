@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from oncostrata._support.errors import Problems, listed, refuse
+from oncostrata._support.reading import reading_once
 from oncostrata.analyses import cautions, coverage, scoring
 from oncostrata.analyses.base import Locked, Tables, scorer
 from oncostrata.assays.base import MARKER_RANGES, Normalized
@@ -164,6 +165,7 @@ class LockedModel:
             )
         return Scores(tables, imputed, absent, matrix)
 
+    @reading_once()
     def score_files(
         self,
         files: Sequence[Path],
@@ -284,6 +286,12 @@ class LockedModel:
             withheld.assign(reason=f"{NO_SCORE} over {data.max_imputed:.0%} of the weight was imputed"),
         ]
         return scores, pd.concat([table[["sample", "reason"]] for table in doubts])
+
+
+def doubts(scores: pd.DataFrame) -> list[str]:
+    """What to warn of in a table of scores."""
+    doubtful = scores[scores["quality"] != "ok"]
+    return [*scores.attrs["notes"], *(f"{row.sample}: {row.quality}" for row in doubtful.itertuples())]
 
 
 def require_a_scale(pipeline: Pipeline) -> None:

@@ -1,7 +1,7 @@
 """Packs a locked model without its patients' data, and scores new patients from the pack alone."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from os import PathLike
@@ -18,6 +18,7 @@ from oncostrata._support.errors import InputError, listed, refuse
 from oncostrata.assays.base import Reference, assay
 from oncostrata.model.archive import MAX_BYTES, archive_bytes, read_archive, require_within
 from oncostrata.model.card import ModelCard, with_standing
+from oncostrata.model.given import as_files
 from oncostrata.model.locked import LockedModel, require_a_scale
 from oncostrata.model.pages import write_pages
 from oncostrata.model.pipeline import Pipeline, anonymous_reference, table_prefix
@@ -38,7 +39,7 @@ _PACKED_KEYS: dict[str, Any] = dict.fromkeys(("simulated", "design", "data", "la
 _LEFT_OUT: dict[str, Any] = {
     "data": {"replicates"},
     "layers": {"__all__": {"replicates"}},
-    "clinical": {"only": True, "samples": {"only"}},
+    "clinical": {"only": True, "join": True, "samples": {"only"}},
     "train": {name: {"compare"} for name in plugins.ANALYSES},
 }
 
@@ -54,34 +55,29 @@ class PackedModel:
 
     def score(
         self,
-        files: File | Iterable[File],
+        files: Any,
         *,
-        clinical: File | None = None,
+        clinical: Any = None,
         test_dye: str | None = None,
-        sample_sheet: File | None = None,
-        layers: Mapping[str, File | Iterable[File]] | None = None,
+        sample_sheet: Any = None,
+        layers: Mapping[str, Any] | None = None,
         pages: File | None = None,
     ) -> pd.DataFrame:
-        """What ``oncostrata predict`` gives for these files. ``clinical`` is a sheet with the patients' covariates,
-        and ``layers`` has the files of each further layer. A folder ``pages`` gets a page for each patient."""
-        further = {name: _paths(own) for name, own in (layers or {}).items()}
-        with TemporaryDirectory() as folder:
-            pipeline = self.pipeline
+        """What ``oncostrata predict`` gives for these files, or for data frames or an AnnData in their place.
+        ``clinical`` is a sheet with the patients' covariates, and ``layers`` has the files of each further layer.
+        A folder ``pages`` gets a page for each patient."""
+        pipeline = self.pipeline
+        with (
+            TemporaryDirectory() as folder,
+            as_files(pipeline, files, clinical, sample_sheet, layers) as (paths, others),
+        ):
             if self.layout is not None:
                 pipeline = replace(pipeline, layout=Path(folder, "layout"))
                 Path(folder, "layout").write_bytes(self.layout)
-            sheet = None if clinical is None else Path(clinical)
-            second = None if sample_sheet is None else Path(sample_sheet)
-            scored = self.model.score_files(
-                _paths(files), clinical=sheet, test_dye=test_dye, pipeline=pipeline, sample_sheet=second, layers=further
-            )
+            scored = self.model.score_files(paths, test_dye=test_dye, pipeline=pipeline, **others)
         if pages is not None:
             write_pages(self.model, self.card, scored, Path(pages))
         return with_standing(scored.table, self.card)
-
-
-def _paths(files: File | Iterable[File]) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
 
 
 def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> bytes:

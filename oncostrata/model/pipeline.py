@@ -29,6 +29,11 @@ class Pipeline:
     cohort_deviations: pd.Series | None = None
     """Of one that is scaled too."""
 
+    @property
+    def known_features(self) -> list[str]:
+        """As the files name them. Where features become genes, the profile has the genes and the choice the ids."""
+        return list(self.reference.get(GENE_CHOICE, self.reference["profile"])["feature"])
+
     def own_tables(self) -> dict[str, pd.DataFrame]:
         """The reference without its further layers'."""
         prefixes = tuple(map(table_prefix, self.spec.layers))
@@ -59,9 +64,7 @@ def new_samples(
     pipeline: Pipeline, files: Sequence[Path], *, layer: bool = False, **options: Any
 ) -> tuple[pd.DataFrame, Pipeline]:
     """`list_new_samples`, and the pipeline that reads them."""
-    # Where features become genes, the profile has the genes' names and the choice has the files' own ids.
-    known = pipeline.reference.get(GENE_CHOICE, pipeline.reference["profile"])
-    spec = pipeline.spec.model_copy(update={"data": pipeline.spec.data.expecting(known["feature"])})
+    spec = pipeline.spec.model_copy(update={"data": pipeline.spec.data.expecting(pipeline.known_features)})
     return list_new_samples(files, spec, layer=layer, **options), replace(pipeline, spec=spec)
 
 

@@ -1,43 +1,50 @@
 """A stored table as a file for other programs."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
+from oncostrata import __version__
 from oncostrata._support.errors import refuse
-from oncostrata.assays.base import Raw, assay
-from oncostrata.assets.engine.freshness import Freshness, State
-from oncostrata.assets.graph import find_asset
-from oncostrata.formats.tables.export import write_table
+from oncostrata.formats.objects.h5ad import write_h5ad
+from oncostrata.formats.tables.export import replacing, write_table
 from oncostrata.operations.outputs import require_safe_output
+from oncostrata.operations.tables import StoredTable, stored_table
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import LoadedStudy
 
 
-@dataclass(frozen=True)
-class Exported:
-    table: str
-    rows: int
-    state: State
-    """A stale table is written too, and its reader has to be told."""
-
-
 def export_table(
     study: LoadedStudy, store: Store, asset: str, cohort: str, output: Path, *, table: str | None = None
-) -> Exported:
+) -> StoredTable:
     """Write the named table, or else the asset's main one, in the format that the name of ``output`` ends in."""
-    find_asset(asset)
-    if cohort not in study.names:
-        study.cohort(cohort)  # raises, with the nearest name
-    partition = store.current(asset, cohort)
-    if partition is None:
-        raise refuse(f"{asset} of cohort {cohort!r} has not been computed", f"Run `oncostrata run {cohort}`")
-    if partition.manifest.empty:
-        raise refuse(f"{asset} of cohort {cohort!r} is empty", partition.manifest.empty)
-    table = table or next(iter(partition.manifest.tables))
-    if (asset, table) == ("raw_intensities", "intensities"):
-        frame = assay(partition.manifest.settings["kind"]).as_frame(Raw(partition.table, partition.parts(table)))
-    else:
-        frame = partition.table(table)
+    stored = stored_table(study, store, asset, cohort, table)
     require_safe_output(study, store, output)
-    write_table(frame, output)
-    return Exported(table, len(frame), Freshness(study, store).state(asset, cohort))
+    if output.suffix.lower() == ".h5ad":
+        return _export_anndata(study, store, stored, output)
+    write_table(stored.frame, output)
+    return stored
+
+
+def _export_anndata(study: LoadedStudy, store: Store, stored: StoredTable, output: Path) -> StoredTable:
+    """A matrix, with the clinical table beside it. The result is stale if either is."""
+    manifest, cohort = stored.partition.manifest, study.cohort(stored.partition.manifest.cohort)
+    if stored.name not in ("matrix", "intensities") or stored.frame.columns[0] != "feature":
+        cause = f"An .h5ad file holds a matrix of features and samples, and the table {stored.name!r} is none"
+        raise refuse(cause, "Export it as .csv or .parquet, or export normalized_matrix", file=output)
+    matrix = stored.frame.set_index("feature")
+    samples = pd.DataFrame(index=matrix.columns.rename("sample"))
+    if cohort.spec.clinical and store.current("clinical_table", cohort.name):
+        clinical = stored_table(study, store, "clinical_table", cohort.name)
+        samples = samples.join(clinical.frame.set_index("sample"))
+        stored = replace(stored, state=clinical.state) if stored.state.current else stored
+    about = {
+        **manifest.model_dump(include={"asset", "cohort", "version"}),
+        "release": __version__,
+        "simulated": cohort.spec.simulated,
+        "use": "For research, not for treating patients.",
+    }
+    with replacing(output) as draft:
+        write_h5ad(matrix, samples, about, draft)
+    return stored

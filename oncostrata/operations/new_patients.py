@@ -1,7 +1,8 @@
 """Finds the model in use, and the way to read new patients' files for it: to score them, or to pack both."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,8 +15,8 @@ from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET
 from oncostrata.formats.tables.sheet import read_sheet
 from oncostrata.genes.choice import GENE_CHOICE
 from oncostrata.model.card import Evidence, ModelCard, model_card, with_standing
-from oncostrata.model.locked import LockedModel, require_files
-from oncostrata.model.new_layers import LayerFiles
+from oncostrata.model.given import as_files
+from oncostrata.model.locked import LockedModel
 from oncostrata.model.packed import FEWEST_PATIENTS, packed_bytes
 from oncostrata.model.pages import write_pages
 from oncostrata.model.pipeline import Pipeline, table_prefix
@@ -30,24 +31,25 @@ def predict(
     study: LoadedStudy,
     store: Store,
     cohort: str,
-    files: Sequence[Path],
+    data: Any,
     *,
-    clinical: Path | None = None,
+    clinical: Any = None,
     version: str | None = None,
     test_dye: str | None = None,
-    sample_sheet: Path | None = None,
-    layers: LayerFiles | None = None,
+    sample_sheet: Any = None,
+    layers: Mapping[str, Any] | None = None,
     pages: Path | None = None,
 ) -> pd.DataFrame:
-    """A row for each sample. Naming a validation cohort reads the files as that cohort's, with its offsets."""
-    require_files(files)
+    """A row for each sample. Naming a validation cohort reads the files as that cohort's, with its offsets.
+
+    The data and the sheets are whatever `as_files` takes.
+    """
     registry = Registry(store, _trainer(study, store, cohort))
     stored = registry.model(version or _promoted(registry))
     model = stored.locked()
     pipeline = _pipeline(study, registry, cohort, stored, model)
-    scored = model.score_files(
-        files, clinical=clinical, test_dye=test_dye, pipeline=pipeline, sample_sheet=sample_sheet, layers=layers
-    )
+    with as_files(pipeline, data, clinical, sample_sheet, layers) as (files, others):
+        scored = model.score_files(files, test_dye=test_dye, pipeline=pipeline, **others)
     if note := registry.erasure_note(model.version):
         scored.table.attrs["notes"].append(note)
     card = _card(registry, stored, model, pipeline)
@@ -57,11 +59,16 @@ def predict(
     return with_standing(scored.table, card)
 
 
+def version_in_use(study: LoadedStudy, store: Store, cohort: str) -> str:
+    """The promoted one, or else the newest."""
+    registry = Registry(store, _trainer(study, store, cohort))
+    return promotion.version if (promotion := registry.promotion()) else registry.newest()
+
+
 def pack(study: LoadedStudy, store: Store, cohort: str, version: str | None = None) -> tuple[bytes, ModelCard]:
     """The named version, or else the promoted one, or else the newest; it reads files as `predict` would."""
     registry = Registry(store, _trainer(study, store, cohort))
-    promotion = registry.promotion()
-    stored = registry.model(version or (promotion.version if promotion else registry.newest()))
+    stored = registry.model(version or version_in_use(study, store, cohort))
     model = stored.locked()
     pipeline = _pipeline(study, registry, cohort, stored, model)
     _require_enough_patients(study, store, stored, cohort)

@@ -1,6 +1,6 @@
 """Power against the number of patients, for a cohort's analyses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def plan_power(
     patients: Sequence[int] = (),
     output: Path | None = None,
     execute: Execute,
+    tell: Callable[[str], None],
 ) -> PowerPlans:
     """Bring the cohort's matrix and clinical table up to date, plan from them, and write the page."""
     cohort = study.cohort(name)
@@ -50,7 +51,7 @@ def plan_power(
         for asset in ("clinical_table", "normalized_matrix")
         for run in Freshness(study, store).plan([cohort.name], until=asset)
     ]
-    if runs and (failures := execute(study, store, runs, [])):
+    if runs and (failures := execute(study, store, runs, [], tell)):
         return PowerPlans({}, output, failures)
     plans = {each: plan_cohort(study, store, cohort, each, effect=effect, patients=patients) for each in analyses}
     write_atomically(output, plan_page(cohort.name, plans, simulated=cohort.spec.simulated).encode())

@@ -1,6 +1,7 @@
 """The figures and tables of a cohort's current report, made again from the store. Nothing is published or recorded."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +25,7 @@ def write_figures(study: LoadedStudy, store: Store, name: str, folder: Path) -> 
     """Write each figure as SVG and PDF, its values and each table as CSV, and the captions. Returns them by stem."""
     store.require_outside(folder)
     require_empty_folder(folder, "-o")
-    exhibits = _exhibits(study, store, name)
+    exhibits = current_exhibits(study, store, name)
     folder.mkdir(parents=True, exist_ok=True)
     for stem, exhibit in exhibits.items():
         if exhibit.figure is not None:
@@ -33,13 +34,12 @@ def write_figures(study: LoadedStudy, store: Store, name: str, folder: Path) -> 
         if exhibit.table is not None:
             write_table(exhibit.table, folder / f"{stem}.csv")
     captions = [exhibit.caption for exhibit in exhibits.values()]
-    if any(study.cohort(each).spec.simulated for each in (name, study.cohort(name).training)):
-        captions = [f"Simulated data. {caption}" for caption in captions]
     write_table(pd.DataFrame({"figure": list(exhibits), "caption": captions}), folder / "captions.csv")
     return exhibits
 
 
-def _exhibits(study: LoadedStudy, store: Store, name: str) -> dict[str, Exhibit]:
+def current_exhibits(study: LoadedStudy, store: Store, name: str) -> dict[str, Exhibit]:
+    """By their files' stem, with captions that can stand alone."""
     cohort, freshness = study.cohort(name), Freshness(study, store)
     if not (state := freshness.state(REPORTS, name)).current:
         cause = f"The report of cohort {name!r} is {state.kind}, so these would not be its figures"
@@ -49,4 +49,7 @@ def _exhibits(study: LoadedStudy, store: Store, name: str) -> dict[str, Exhibit]
     }
     with scratch_folder(store.work, "figures-") as scratch, ExitStack() as cleanup, collecting() as collected:
         result = compile_report(Step(study, store, cohort, upstream, scratch, cleanup), record=False)
-    return in_page_order(result.attachments[REPORT].decode(), collected)
+    exhibits = in_page_order(result.attachments[REPORT].decode(), collected)
+    if any(study.cohort(each).spec.simulated for each in (name, cohort.training)):
+        return {stem: replace(each, caption=f"Simulated data. {each.caption}") for stem, each in exhibits.items()}
+    return exhibits

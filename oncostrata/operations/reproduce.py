@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from oncostrata._support.reading import reading_once
 from oncostrata._support.scratch import scratch_folder
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.materialize import materialize
@@ -16,6 +17,7 @@ TOLERANCE = 1e-9
 """Another processor or library version may round differently."""
 
 
+@reading_once()
 def reproduce(study: LoadedStudy, store: Store) -> tuple[int, list[Finding]]:
     """How many partitions were recomputed, and each table that came out differently."""
     as_stored, today, findings, count = Freshness(study, store, revisions=False), Freshness(study, store), [], 0

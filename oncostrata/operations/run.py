@@ -1,9 +1,9 @@
 """Bring cohorts up to date, and gather what their results have to say."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from oncostrata._support.errors import InputError
+from oncostrata._support.reading import reading_once
 from oncostrata.assets.engine.declaration import EXTERNAL, READING, REPORT
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.plan import PlannedRun
@@ -11,22 +11,14 @@ from oncostrata.assets.graph import ASSETS
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import LoadedStudy
-from oncostrata.study.settings.layers import home_of
 
 Failures = dict[str, list[str]]
 """The messages of each cohort that failed."""
-Execute = Callable[[LoadedStudy, Store, Sequence[PlannedRun], Sequence[str]], Failures]
-"""Carries out a plan, and recomputes in full the cohorts named last. The caller brings it, as it needs Dagster."""
+Execute = Callable[[LoadedStudy, Store, Sequence[PlannedRun], Sequence[str], Callable[[str], None]], Failures]
+"""Carries out a plan, and recomputes the named cohorts in full. The caller brings it, as it needs Dagster."""
 
 
-@dataclass(frozen=True)
-class RunSummary:
-    had_work: bool
-    results: dict[str, list[str]]
-    """For each cohort that did not fail, the lines of its warnings, verdicts and report."""
-    failures: Failures
-
-
+@reading_once()
 def run_study(
     study: LoadedStudy,
     store: Store,
@@ -35,7 +27,8 @@ def run_study(
     until: str | None = None,
     force: bool = False,
     execute: Execute,
-) -> RunSummary:
+    tell: Callable[[str], None],
+) -> Failures:
     """Without ``cohorts``, all of the study's. One whose file has a mistake fails, and the others still run."""
     sound, failures = [], {}
     if not cohorts and study.folder_problems:
@@ -47,14 +40,19 @@ def run_study(
             failures[name] = [str(problem) for problem in error.problems]
     freshness = Freshness(study, store)
     if plan := freshness.plan(sound, until=until, force=force):
-        failures |= execute(study, store, plan, sound if force else [])
+        failures |= execute(study, store, plan, sound if force else [], tell)
         freshness = Freshness(study, store)
     results = {name: _results(freshness, name) for name in sound if name not in failures}
-    results = {name: lines for name, lines in results.items() if lines or name == home_of(name)}
-    return RunSummary(bool(plan), results, failures)
+    if results and not plan:
+        tell("Nothing to do: everything is current.")
+    for name, lines in results.items():
+        if lines:
+            tell("\n  ".join([f"\n{study.cohort(name).title}", *lines]))
+    return failures
 
 
 def _results(freshness: Freshness, cohort: str) -> list[str]:
+    """The lines of its warnings, verdicts and report."""
     lines = []
     for asset in ASSETS:
         if freshness.state(asset, cohort).current and (partition := freshness.partition(asset, cohort)):

@@ -9,6 +9,7 @@ import pandas as pd
 from oncostrata._support.errors import refuse
 from oncostrata.formats.tables.export import require_known_extension, write_table
 from oncostrata.model.card import ModelCard
+from oncostrata.model.locked import require_files
 from oncostrata.model.new_layers import LayerFiles
 from oncostrata.model.packed import load_model
 from oncostrata.operations import new_patients
@@ -35,6 +36,7 @@ def write_predictions(
     """Score the files with a cohort's promoted model, or with ``version``. Returns what it wrote."""
     require_safe_output(study, store, output)
     _require_writable(output, *files, clinical, sample_sheet, *chain(*(layers or {}).values()))
+    require_files(files)
     scores = new_patients.predict(
         study,
         store,

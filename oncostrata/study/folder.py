@@ -42,6 +42,10 @@ class Cohort:
         return self.spec.validates or self.name
 
     @property
+    def title(self) -> str:
+        return f"{self.name} (simulated data)" if self.spec.simulated else self.name
+
+    @property
     def layer(self) -> str:
         """Its name under ``layers``, if this is a layer of another cohort."""
         return self.name.removeprefix(layer_name(home_of(self.name), "")) if self.name != home_of(self.name) else ""
@@ -192,7 +196,7 @@ def load_study(folder: Path | str) -> LoadedStudy:
         with problems.gathering():
             require_cohort_name(home.name, file=home)
             try:
-                files[home.name] = _cohort_file(home)
+                files[home.name] = cohort_file_in(home)
                 cohorts[home.name] = Cohort(home.name, home / COHORT_FILE, validate(CohortFile, files[home.name]))
             except InputError as error:
                 cohorts[home.name] = error
@@ -296,7 +300,7 @@ def _sharing_conflicts(cohort: Cohort, cohorts: dict[str, CohortFile | None]) ->
             yield Conflict("data.shared_with", f"There is no other cohort {name!r}", suggest(name, others))
 
 
-def _cohort_file(home: Path) -> YamlFile:
+def cohort_file_in(home: Path) -> YamlFile:
     if not (home / COHORT_FILE).exists():
         raise refuse(f"The folder has no {COHORT_FILE}", "Give its cohort file exactly that name", file=home)
     file = YamlFile(home / COHORT_FILE)

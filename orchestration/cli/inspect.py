@@ -24,17 +24,11 @@ def check(
 
         say(json.dumps(json_schema(), indent=2))
         return
-    from oncostrata.checks.study import check_study
+    from oncostrata.operations.check import check_cohorts
 
     loaded, _ = open_study(study)
-    count = len(loaded.folder_problems)
-    for problem in loaded.folder_problems:
-        say(f"Problem: {problem}")
-    for result in check_study(loaded, cohorts or ()):
-        count += len(result.problems)
-        lines = [f"{what}: {number}" for what, number in result.counts.items()] + result.notes
-        lines += [f"Warning: {text}" for text in result.warnings] + [f"Problem: {text}" for text in result.problems]
-        say("\n  ".join([result.name, *lines]))
+    results = check_cohorts(loaded, cohorts or (), say)
+    count = len(loaded.folder_problems) + sum(len(result.problems) for result in results)
     _say_schedule_and_history(loaded)
     if count:
         say("1 problem to mend." if count == 1 else f"{count} problems to mend.")
@@ -76,14 +70,16 @@ def status(cohorts: Cohorts = None, study: StudyOption = Path()) -> None:
 def export(
     asset: Annotated[str, typer.Argument(metavar="ASSET")],
     cohort: Annotated[str, typer.Argument(metavar="COHORT")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help=".csv, .tsv, .xlsx or .parquet")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help=".csv, .tsv, .xlsx, .parquet or .h5ad")
+    ],
     table: Annotated[str | None, typer.Option(metavar="T", help="By default the asset's main table.")] = None,
     study: StudyOption = Path(),
 ) -> None:
-    """Write a stored table as CSV, Excel or Parquet, overwriting FILE."""
+    """Write a stored table as CSV, Excel or Parquet, or a matrix as AnnData, overwriting FILE."""
     from oncostrata.operations.export import export_table
 
     written = export_table(*open_study(study), asset, cohort, output, table=table)
-    say(f"Wrote {written.rows:,} rows of {written.table} to {output}.")
+    say(f"Wrote {len(written.frame):,} rows of {written.name} to {output}.")
     if not written.state.current:
         say(f"Warning: this table is {written.state}", error=True)

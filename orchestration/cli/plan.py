@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oncostrata.orchestration.cli.options import StudyOption, open_study, say
-from oncostrata.orchestration.cli.run import cohort_title, execute_in_dagster, stop_on_failures
+from oncostrata.orchestration.cli.run import stop_on_failures
 
 _EFFECT = "A log hazard or odds ratio per standard deviation; by default the analysis's smallest_effect."
 _PATIENTS = "A number of patients; repeat it for more. By default from half the cohort to eight times it."
@@ -25,6 +25,7 @@ def plan(
 ) -> None:
     """Power against the number of patients, from a cohort's matrix, event rate and allocation."""
     from oncostrata.operations.plan import plan_power
+    from oncostrata.orchestration.execution import execute_in_dagster
     from oncostrata.reports import planning as shown
 
     loaded, store = open_study(study)
@@ -37,10 +38,11 @@ def plan(
         patients=patients or (),
         output=output,
         execute=execute_in_dagster,
+        tell=say,
     )
     stop_on_failures(power.failures)
     for name, planned in power.plans.items():
-        say(f"\n{cohort_title(loaded, cohort)}, {name}")
+        say(f"\n{loaded.cohort(cohort).title}, {name}")
         table = shown.power_table(planned)
         say(_wrapped(shown.premises(planned)))
         say(f"\n{table.to_string(index=False, col_space={column: len(column) + 2 for column in table})}\n")

@@ -3,18 +3,12 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from oncostrata.orchestration.addresses import REPORT_PORT, UI_PORT
 from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
-
-if TYPE_CHECKING:
-    from oncostrata.assets.engine.plan import PlannedRun
-    from oncostrata.operations.run import Failures
-    from oncostrata.resources.store import Store
-    from oncostrata.study.folder import LoadedStudy
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")]
 ReportPort = Annotated[int | None, typer.Option(min=1, max=65535, help="The reports' port; by default the next one.")]
@@ -28,34 +22,15 @@ def run(
 ) -> None:
     """Materialise what is out of date, in order."""
     from oncostrata.operations.run import run_study
+    from oncostrata.orchestration.execution import execute_in_dagster
 
-    loaded, store = open_study(study)
-    summary = run_study(loaded, store, cohorts or (), until=until, force=force, execute=execute_in_dagster)
-    if summary.results and not summary.had_work:
-        say("Nothing to do: everything is current.")
-    for name, lines in summary.results.items():
-        if lines:
-            say("\n  ".join([f"\n{cohort_title(loaded, name)}", *lines]))
-    stop_on_failures(summary.failures)
+    failures = run_study(
+        *open_study(study), cohorts or (), until=until, force=force, execute=execute_in_dagster, tell=say
+    )
+    stop_on_failures(failures)
 
 
-def execute_in_dagster(
-    study: "LoadedStudy", store: "Store", plan: "Sequence[PlannedRun]", forced: Sequence[str]
-) -> "Failures":
-    """Dagster takes seconds to import, so it is loaded only here, once there is something to run."""
-    from oncostrata.orchestration.history import history_lock
-    from oncostrata.orchestration.runner import execute
-    from oncostrata.resources.disk import locked
-
-    with locked(history_lock(study), shared=True):
-        return execute(study, store, plan, forced=forced, tell=say)
-
-
-def cohort_title(study: "LoadedStudy", name: str) -> str:
-    return f"{name} (simulated data)" if study.cohort(name).spec.simulated else name
-
-
-def stop_on_failures(failures: "Failures") -> None:
+def stop_on_failures(failures: dict[str, list[str]]) -> None:
     for name, messages in failures.items():
         say("\n  ".join([f"\n{name} failed:", *messages]), error=True)
     if failures:

@@ -108,13 +108,11 @@ def _by_layer(options: list[str] | None) -> dict[str, list[Path]]:
 
 
 def _say_scored(scores: "pd.DataFrame", output: Path) -> None:
-    from oncostrata.model.locked import NO_SCORE
+    from oncostrata.model.locked import NO_SCORE, doubts
 
     first, withheld = scores.iloc[0], scores["quality"].str.contains(NO_SCORE, regex=False).sum()
     count = f"{len(scores) - withheld} of {len(scores)}" if withheld else len(scores)
     model = f"model {first['model_version']} (verdict: {first['verdict']}; {first['validation']})"
     say(f"Scored {count} with {model} into {output}. For research, not for treating patients.")
-    for note in scores.attrs["notes"]:
-        say(f"Warning: {note}", error=True)
-    for row in scores[scores["quality"] != "ok"].itertuples():
-        say(f"Warning: {row.sample}: {row.quality}", error=True)
+    for doubt in doubts(scores):
+        say(f"Warning: {doubt}", error=True)

@@ -200,7 +200,7 @@ def test_a_bad_layout_gets_its_cause(saved, content, message):
 
 
 def test_the_quick_reader_of_r_data_agrees_with_the_general_one():
-    quick, general = read_environments(R_DATA), parse_environments(R_DATA)
+    quick, general = read_environments(R_DATA), parse_environments(R_DATA, None)
     assert quick.keys() == general.keys() == {"unevencdf", "unevendim"}
     for name, variables in general.items():
         assert quick[name].keys() == variables.keys()

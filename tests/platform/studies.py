@@ -9,6 +9,7 @@ from unittest import mock
 import pandas as pd
 import yaml
 
+from oncostrata._support.reading import reading_once
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.graph import ASSETS
@@ -43,6 +44,7 @@ def without_pictures():
 
 
 @without_pictures()
+@reading_once()
 def update(folder, *cohorts, until=None):
     """What `run` does, without the seconds that Dagster's bookkeeping takes. Returns what it recomputed."""
     study, store = open_study(folder)

@@ -15,6 +15,8 @@ QUICK = (
     "workbook, rows",
     "workbook, cells",
     "series matrix",
+    "R data, texts",
+    "SPSS",
     "sample's counts, lines",
     "GTF, lines",
     "GTF, one line",

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from oncostrata._support.digests import file_identity
 from oncostrata._support.errors import refuse
 from oncostrata.assays.base import Inspection, Normalized, Raw, Reference, Request, prefixed, unprefixed
 from oncostrata.assays.parts import read_in_parts, read_part
@@ -23,18 +22,8 @@ LAYOUT_TABLES = ("layout_chip", "layout_probe_sets", "layout_probes")
 
 def inspect(paths: Sequence[Path], spec: DataSpec, layout: Path | None, sources: list[str] | None) -> Inspection:
     assert layout is not None
-    chip = _layout_in(layout)
+    chip = read_layout(layout)
     return Inspection(*check_arrays(paths, chip), features=chip.probe_sets)
-
-
-def _layout_in(path: Path) -> Layout:
-    """Parsing a layout can take seconds, and cohorts and steps share one."""
-    return _parsed_layout(path.resolve(), file_identity(path)) if path.is_file() else read_layout(path)
-
-
-@lru_cache(maxsize=2)
-def _parsed_layout(path: Path, _identity: str) -> Layout:
-    return read_layout(path)
 
 
 def read(request: Request) -> tuple[dict[str, Table], list[str]]:
@@ -42,7 +31,7 @@ def read(request: Request) -> tuple[dict[str, Table], list[str]]:
         layout = Layout.from_tables(request.reference)
     else:
         assert request.layout is not None
-        layout = _layout_in(request.layout)
+        layout = read_layout(request.layout)
     problems, warnings = check_arrays(list(request.samples["path"]), layout)
     problems.raise_if_any()
     parts, arrays = read_in_parts(request, _read_array, layout)

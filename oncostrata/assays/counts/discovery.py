@@ -51,7 +51,8 @@ def claims(table: Path) -> bool:
     if set(FEATURECOUNTS_COLUMNS) <= set(map(bare, columns.source.names)):
         return True
     cells = (row.cells[at] for row in columns.source.head for at in columns.values[:50] if at < len(row.cells))
-    name, first = table.name.lower(), np.array(list(map(parse_either, cells)), dtype=float)
+    name = f"{table.name} {columns.source.heading.title}".lower()
+    first = np.array(list(map(parse_either, cells)), dtype=float)
     # The first rows spare reading all of a matrix of logarithms.
     if not may_be_counts(first):
         return False

@@ -23,9 +23,9 @@ from oncostrata.formats.counts.table import read_counts
 from oncostrata.formats.counts.transcripts import read_transcript_genes
 from oncostrata.formats.genes.dates import date_notes
 from oncostrata.formats.genes.ids import rows_without_gene
-from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.numbers import Decimal
 from oncostrata.formats.tables.parquet import Table
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.methods.gene_lengths import gene_lengths
 from oncostrata.study.settings.data import DataSpec
 

@@ -7,7 +7,7 @@ from oncostrata._support.fields import Conflict, Name
 from oncostrata.formats.counts.names import PLAIN, sample_name
 from oncostrata.study.specs import AssayKeys, AssaySpec, Discovery, Revision
 
-_TABLE_SHAPE = ("samples_in", "feature_column", "annotation_columns", "worksheet")
+_TABLE_SHAPE = ("samples_in", "feature_column", "annotation_columns", "worksheet", "matrix")
 _OF_TRANSCRIPTS = ("RSEM", "Salmon", "kallisto")
 _OF_GENES = ("STAR", "GDC STAR", "featureCounts", "GDC microRNA", "Firehose RSEM", *_OF_TRANSCRIPTS, PLAIN)
 

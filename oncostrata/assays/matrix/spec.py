@@ -2,7 +2,7 @@
 
 from oncostrata.study.specs import AssaySpec, Discovery, Revision
 
-_SHAPE = ("samples_in", "feature_column", "annotation_columns", "decimal", "worksheet")
+_SHAPE = ("samples_in", "feature_column", "annotation_columns", "decimal", "worksheet", "matrix")
 
 SPEC = AssaySpec(
     kind="matrix",

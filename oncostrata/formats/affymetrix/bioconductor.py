@@ -4,14 +4,9 @@ The file holds an environment of (pm, mm) matrices of 1-based cells, and one wit
 is evaluated.
 """
 
-import bz2
-import gzip
-import lzma
 import tarfile
-from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,8 +14,8 @@ from oncostrata._support.errors import InputError, refuse
 from oncostrata.formats.affymetrix.layout import Layout, build_layout
 from oncostrata.formats.affymetrix.limits import COPY_AGAIN, MAX_R_DATA_BYTES, claimed, claimed_sides
 from oncostrata.formats.affymetrix.r_environments import MISSING_INTEGER, Environments, read_environments
+from oncostrata.formats.tables.recognition import R_UNPACKERS
 
-_UNPACKERS: dict[bytes, Callable[[BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _REMEDY = "Give the source package of the chip's cdf, such as hgu133acdf_2.18.0.tar.gz, or the .rda in it"
 
 
@@ -34,7 +29,7 @@ def read_package(content: bytes, path: Path) -> Layout:
         if (environments := read_environments(content)) is None:
             from oncostrata.formats.affymetrix.r_data import parse_environments  # rdata is slow to import
 
-            environments = parse_environments(content)
+            environments = parse_environments(content, path)
         return _layout(environments, path)
     except InputError:
         raise
@@ -44,7 +39,7 @@ def read_package(content: bytes, path: Path) -> Layout:
 
 
 def _unpack(content: bytes, path: Path) -> bytes:
-    for magic, unpacker in _UNPACKERS.items():
+    for magic, unpacker in R_UNPACKERS.items():
         if content.startswith(magic):
             with unpacker(BytesIO(content)) as file:
                 content = file.read(MAX_R_DATA_BYTES + 1)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from oncostrata._support.reading import remembered
 from oncostrata.formats.affymetrix import cdf, library_files
 from oncostrata.formats.affymetrix.bioconductor import read_package
 from oncostrata.formats.affymetrix.layout import Layout
@@ -12,6 +13,7 @@ from oncostrata.formats.tables.files import decode, read_bytes
 _R_DATA_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"BZh", b"\xfd7zXZ")
 
 
+@remembered(2)
 def read_layout(path: Path) -> Layout:
     """Read a text or binary CDF, a probe table, a Bioconductor cdf package or its ``.rda``, or a zip archive of
     a chip's PGF, CLF and MPS files."""

@@ -11,10 +11,11 @@ from pathlib import Path
 from oncostrata._support.errors import InputError
 from oncostrata.formats.counts.names import PLAIN, is_summary
 from oncostrata.formats.matrix.ids import counts_rows
-from oncostrata.formats.tables.containers import container_of, excel_rows
+from oncostrata.formats.tables.containers import excel_rows
 from oncostrata.formats.tables.files import decode, opened, read_text
 from oncostrata.formats.tables.gaps import MISSING
 from oncostrata.formats.tables.numbers import is_number, parse_either
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import Row, bare, find_separator, lines_of, split_rows
 
 STRANDS = ("unstranded", "forward", "reverse")
@@ -189,12 +190,12 @@ def _cell(row: Row, column: int) -> str:
 
 
 def first_rows(path: Path) -> tuple[list[Row], str]:
-    """With the separator. Parquet holds only tables, and gives none."""
+    """With the separator. The other containers hold only tables, and give none."""
     container = container_of(path)
     if container == "excel":
         with closing(excel_rows(path, None, max_cells=MAX_CELLS)) as cells:
             return list(islice(cells, _HEAD_ROWS)), ""
-    if container == "parquet":
+    if container != "text":
         return [], ""
     with opened(path) as file:
         content = file.read(_HEAD_BYTES)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.matrix.ids import without_row_numbers
-from oncostrata.formats.tables.containers import container_of
 from oncostrata.formats.tables.files import MAX_TABLE_BYTES, opened, require_text_within
 from oncostrata.formats.tables.gaps import NOTHING
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import bare
 from oncostrata.formats.tables.sheet import read_sheet
 

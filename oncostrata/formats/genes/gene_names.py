@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata._support.reading import remembered
 from oncostrata.formats.tables.gaps import NOTHING
 from oncostrata.formats.tables.rows import bare
 from oncostrata.formats.tables.sheet import read_sheet
@@ -47,6 +48,7 @@ def spelling(name: str) -> str:
     return name.upper().replace(".", "-").replace("_", "-")
 
 
+@remembered(2)
 def read_gene_names(path: Path) -> GeneNames:
     sheet = read_sheet(path, expected=_EXPECTED)
     columns = {bare(name): name for name in reversed(sheet.columns)}

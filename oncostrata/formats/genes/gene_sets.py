@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oncostrata._support.errors import refuse
-from oncostrata.formats.tables.containers import container_of, excel_rows
+from oncostrata.formats.tables.containers import excel_rows
 from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import Row, find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
 

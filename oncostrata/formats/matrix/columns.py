@@ -14,6 +14,7 @@ from typing import Literal
 
 from oncostrata._support.errors import listed, refuse
 from oncostrata.formats.matrix.ids import find_ids
+from oncostrata.formats.matrix.saved import saved_source
 from oncostrata.formats.matrix.sources import Source, open_source
 from oncostrata.formats.tables.gaps import MISSING
 from oncostrata.formats.tables.numbers import Decimal, is_number, parse_either
@@ -46,6 +47,7 @@ class MatrixShape:
     """How many columns stand before the values, the id column among them."""
     decimal: Decimal | None = None
     worksheet: str | None = None
+    matrix: str | None = None
     measures: str | None = None
     clinical_columns: tuple[str, ...] = ()
     """The columns that ``clinical`` names, where one table is both the matrix and the sheet."""
@@ -75,9 +77,12 @@ class MatrixColumns:
 
 
 def find_columns(path: Path, shape: MatrixShape, in_sheet: InSheet | None = None) -> MatrixColumns:
-    source = open_source(path, shape.worksheet, [shape.feature_column or ""])
+    saved = saved_source(path, shape.matrix, shape.samples_in, for_a_model=bool(shape.known_features))
+    source = saved or open_source(path, shape.worksheet, [shape.feature_column or ""])
     if not source.head:
         raise refuse("The matrix has a header but no rows", "Is it the right file?", file=path)
+    if saved and saved.oriented:
+        return MatrixColumns(source, 0, list(range(1, len(source.names))), [])
     names, by_column = source.names, shape.samples_in == "columns"
     head = _Head(source)
     used = [column for column, name in enumerate(names) if name or any(head.cells(column))]

@@ -21,6 +21,8 @@ class Heading:
     """MAGE-TAB's second header line: what each column holds."""
     annotation_columns: int | None = None
     """How many columns stand before the values, where the file says so."""
+    title: str = ""
+    """The matrix's own name in a container, such as ``counts``."""
     log10: bool = False
     """Whether the file describes its values as logarithms to base 10."""
 

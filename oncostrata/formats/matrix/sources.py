@@ -19,18 +19,17 @@ from oncostrata.formats.matrix.heading import Heading, described_lines, series_h
 from oncostrata.formats.tables.containers import (
     ParquetTable,
     cell_text,
-    container_of,
     excel_rows,
     require_calculated,
     require_cells,
 )
-from oncostrata.formats.tables.files import MAX_TABLE_BYTES, decode, opened, text_bytes
+from oncostrata.formats.tables.files import MAX_MATRIX_CELLS, MAX_TABLE_BYTES, decode, opened, text_bytes
 from oncostrata.formats.tables.gaps import MISSING
 from oncostrata.formats.tables.numbers import MOST_LISTED, Decimal, not_a_number, parse_number
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import HEAD_ROWS, Row, find_separator, header_names, lines_of, split_rows
 from oncostrata.formats.tables.sheet import uneven_row
 
-MAX_MATRIX_CELLS = 1_000_000_000
 MAX_MATRIX_LINES = 5_000_000
 MAX_HEAD_BYTES = 64 << 20
 """For the header and the first eight rows."""
@@ -54,6 +53,7 @@ class Source(Protocol):
 
 
 def open_source(path: Path, worksheet: str | None, expected: Iterable[str]) -> Source:
+    """Of text, a workbook or Parquet."""
     container = container_of(path)
     if container == "parquet":
         return _ParquetSource(path)
@@ -137,7 +137,7 @@ class _TextSource:
             return [text.strip() for text in table.column(0).to_pylist()], _stack(table.columns[1:], table.num_rows)
         lines = io.TextIOWrapper(pa.BufferReader(body), encoding="utf-8", newline="")
         rows = split_rows(lines, self.separator, self.path, first_line=self.head[0].line)
-        return _convert(rows, self.names, id_column, columns, decimal, only, self.path)
+        return convert_rows(rows, self.names, id_column, columns, decimal, only, self.path)
 
     def _read_regular(self, body: pa.Buffer, id_column: int, columns: list[int], decimal: Decimal) -> pa.Table | None:
         """The table, if it is as regular as programs write it. Otherwise it is read row by row, which names faults."""
@@ -188,7 +188,7 @@ class _ExcelSource:
                         require_calculated((cells[column] for column in (id_column, *columns)), self.path)
                     yield Row(row.line, cells)
 
-        return _convert(body(), self.names, id_column, columns, decimal, only, self.path)
+        return convert_rows(body(), self.names, id_column, columns, decimal, only, self.path)
 
 
 class _ParquetSource:
@@ -205,7 +205,7 @@ class _ParquetSource:
         ids, *values = self.table.columns([id_column, *columns])
         if all(pa.types.is_floating(column.type) or pa.types.is_integer(column.type) for column in values):
             return [cell_text(value) for value in ids.to_pylist()], _stack(values, len(ids))
-        return _convert(self.table.rows(500), self.names, id_column, columns, decimal, only, self.table.path)
+        return convert_rows(self.table.rows(500), self.names, id_column, columns, decimal, only, self.table.path)
 
 
 def _stack(columns: Sequence[pa.ChunkedArray], rows: int) -> np.ndarray:
@@ -215,7 +215,7 @@ def _stack(columns: Sequence[pa.ChunkedArray], rows: int) -> np.ndarray:
     return values
 
 
-def _convert(
+def convert_rows(
     rows: Iterable[Row],
     names: list[str],
     id_column: int,

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import InputError, listed, refuse
+from oncostrata._support.reading import remembered
 from oncostrata.formats.counts.quantifiers import first_rows
 from oncostrata.formats.genes.ids import rows_without_gene
-from oncostrata.formats.tables.containers import container_of, excel_rows, require_cells
+from oncostrata.formats.tables.containers import excel_rows, require_cells
 from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.recognition import container_of
 from oncostrata.formats.tables.rows import Row, bare, find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_BYTES, MAX_SHEET_CELLS, MAX_SHEET_LINES, uneven_row
 
@@ -77,6 +79,7 @@ def is_maf(path: Path) -> bool:
     return False
 
 
+@remembered(2)
 def read_maf(path: Path) -> Maf:
     sequenced: list[str] = []
     rows = _rows(path, sequenced)

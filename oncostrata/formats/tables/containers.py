@@ -8,18 +8,24 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from oncostrata._support.errors import InputError, listed, refuse, suggest
-from oncostrata.formats.tables.files import MAX_TABLE_BYTES, opened, read_bytes
+from oncostrata.formats.tables.files import MAX_TABLE_BYTES, read_bytes
+from oncostrata.formats.tables.labels import Labelled
+from oncostrata.formats.tables.parquet import parquet_matrix
 from oncostrata.formats.tables.rows import Row, folded
 from oncostrata.formats.tables.workbook_survey import Survey, survey_workbook
 
 MAX_WORKBOOK_BYTES = 1 << 30
 MAX_PACKED_WORKBOOK_BYTES = 256 << 20
+ORIENTED = b"oncostrata: features by samples"
+"""The key in a Parquet file's metadata which says that it has the features' ids, and then a column for each sample."""
 
 
 class Uncalculated(str):
@@ -38,23 +44,16 @@ def require_calculated(cells: Iterable[str], path: Path) -> None:
         )
 
 
-def container_of(path: Path) -> Literal["excel", "parquet", "text"]:
-    with opened(path) as file:
-        start = file.read(4)
-    if start == b"\xd0\xcf\x11\xe0":
-        cause = "The file is an Excel 97-2003 workbook, or one with a password"
-        raise refuse(cause, "Save it as .xlsx without a password, or as CSV", file=path)
-    return "excel" if start == b"PK\x03\x04" else "parquet" if start == b"PAR1" else "text"
-
-
 def cell_text(value: object) -> str:
     """A typed cell as a text file would hold it: dates in ISO form, whole numbers without ``.0``."""
-    if value is None or value != value:
+    if isinstance(value, Labelled):
+        return value
+    if value is None or value is pd.NA or value != value:
         return ""
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         return str(value).upper()
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return value.date().isoformat() if value.time() == datetime.time() else value.isoformat(sep=" ")
     if isinstance(value, bytes):
@@ -62,12 +61,12 @@ def cell_text(value: object) -> str:
     return str(value).strip()
 
 
-def require_cells(count: int, limit: int, path: Path) -> None:
+def require_cells(count: int, limit: int, path: Path | None) -> None:
     if count > limit:
         raise refuse(f"The table has more than the limit of {limit:,} cells", "Is it the right file?", file=path)
 
 
-def _require_bytes(size: int, limit: int, path: Path) -> None:
+def require_bytes(size: int, limit: int, path: Path) -> None:
     if size > limit:
         raise refuse(f"The file unpacks to more than the limit of {limit:,} bytes", "Is it the right file?", file=path)
 
@@ -80,7 +79,9 @@ def faults_named(path: Path, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = f"The file is damaged or is not {kind} ({str(error).strip()[:200]})"
+        cause = (
+            f"The file is truncated or damaged, or is not {kind} ({str(error).strip()[:200] or type(error).__name__})"
+        )
         raise refuse(cause, "Save or copy it again", file=path) from error
 
 
@@ -154,7 +155,7 @@ def _workbook(path: Path) -> Iterator[tuple[Any, dict[str, Survey]]]:
     content = read_bytes(path, limit=MAX_PACKED_WORKBOOK_BYTES)
     with faults_named(path, "an Excel workbook"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _require_bytes(sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES, path)
+            require_bytes(sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES, path)
         surveys = survey_workbook(content, path)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
@@ -197,10 +198,11 @@ class ParquetTable:
             groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
             rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
             require_cells(rows * file.metadata.num_columns, max_cells, path)
-            _require_bytes(sum(group.total_byte_size for group in groups), MAX_TABLE_BYTES, path)
+            require_bytes(sum(group.total_byte_size for group in groups), MAX_TABLE_BYTES, path)
             schema = file.schema_arrow
             index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
             names = schema.names
+            self.oriented = ORIENTED in (schema.metadata or {})
         self._stored = sorted(names, key=lambda name: name not in index)
         self.names = ["" if name.startswith("__index_level_") else name.strip() for name in self._stored]
         if len(set(names)) < len(names):
@@ -210,6 +212,11 @@ class ParquetTable:
         names = [self._stored[position] for position in positions]
         with faults_named(self.path, "Parquet"), pq.ParquetFile(self.path) as file:
             return file.read(list(dict.fromkeys(names))).select(names).columns
+
+    def matrix(self) -> pd.DataFrame:
+        """Of a file that is `oriented`."""
+        with faults_named(self.path, "Parquet"):
+            return parquet_matrix(self.path)
 
     def rows(self, batch_size: int = 10_000) -> Generator[Row]:
         """The rows as text, numbered as the lines of a CSV file with one header line."""

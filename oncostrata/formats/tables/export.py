@@ -4,7 +4,8 @@ import datetime
 import math
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,11 +35,18 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     if write is _write_excel and (len(frame) >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS):
         cause = f"{len(frame):,} rows by {frame.shape[1]:,} columns do not fit in a worksheet"
         raise refuse(cause, "Export it as .csv or .parquet", file=path)
+    with replacing(path) as draft:
+        write(frame, draft)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where to write what is then put in the file's place."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
             draft = Path(folder, path.name)
-            write(frame, draft)
+            yield draft
             draft.replace(path)
     except OSError as error:
         remedy = "Close it in other programs, or choose another path"

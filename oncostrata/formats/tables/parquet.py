@@ -28,18 +28,7 @@ class ParquetFile:
         return pq.ParquetFile(self.verified()).read(use_threads=False)
 
     def read_matrix(self) -> pd.DataFrame:
-        """A table that `matrix_table` made, read a few columns at a time so that it is never in memory twice."""
-        file = pq.ParquetFile(self.verified(), pre_buffer=False)
-        index, *samples = file.schema_arrow.names
-        values = np.empty((file.metadata.num_rows, len(samples)), order="F")
-        for start in range(0, len(samples), _COLUMNS_AT_ONCE):
-            numbers = range(start, min(start + _COLUMNS_AT_ONCE, len(samples)))
-            # By position: Parquet would take a dot in a sample's id for a path into a nested column.
-            block = file.reader.read_all(column_indices=[number + 1 for number in numbers], use_threads=False)
-            for number, column in zip(numbers, block.columns, strict=True):
-                values[:, number] = column.to_numpy()
-        features = pd.Index(file.reader.read_all(column_indices=[0])[0].to_pylist(), name=index, dtype=object)
-        return pd.DataFrame(values, index=features, columns=samples, copy=False)
+        return parquet_matrix(self.verified())
 
 
 @dataclass(frozen=True)
@@ -59,6 +48,21 @@ def matrix_table(matrix: pd.DataFrame) -> pa.Table:
     values = matrix.to_numpy(dtype=float)
     columns = [pa.array(values[:, number]) for number in range(values.shape[1])]
     return pa.table([pa.array(matrix.index, pa.string()), *columns], names=["feature", *matrix.columns])
+
+
+def parquet_matrix(path: Path) -> pd.DataFrame:
+    """A table that `matrix_table` made, read a few columns at a time so that it is never in memory twice."""
+    file = pq.ParquetFile(path, pre_buffer=False)
+    index, *samples = file.schema_arrow.names
+    values = np.empty((file.metadata.num_rows, len(samples)), order="F")
+    for start in range(0, len(samples), _COLUMNS_AT_ONCE):
+        numbers = range(start, min(start + _COLUMNS_AT_ONCE, len(samples)))
+        # By position: Parquet would take a dot in a sample's id for a path into a nested column.
+        block = file.reader.read_all(column_indices=[number + 1 for number in numbers], use_threads=False)
+        for number, column in zip(numbers, block.columns, strict=True):
+            values[:, number] = column.to_numpy()
+    features = pd.Index(file.reader.read_all(column_indices=[0])[0].to_pylist(), name=index, dtype=object)
+    return pd.DataFrame(values, index=features, columns=samples, copy=False)
 
 
 def write_parquet(table: pd.DataFrame | pa.Table, path: Path) -> Written:

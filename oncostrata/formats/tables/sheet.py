@@ -2,23 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from oncostrata._support.errors import Problem, Problems, listed, refuse, suggest
+from oncostrata._support.reading import reading_once, remembered
+from oncostrata.formats.objects.frames import header_of, rows_of
+from oncostrata.formats.objects.reader import read_bundle
 from oncostrata.formats.tables.containers import (
     ParquetTable,
-    container_of,
     excel_rows,
     require_calculated,
     require_cells,
     worksheet_names,
 )
-from oncostrata.formats.tables.files import read_text
+from oncostrata.formats.tables.files import MAX_SHEET_BYTES, MAX_SHEET_CELLS, read_text
 from oncostrata.formats.tables.numbers import MOST_LISTED, is_number, proven_marks
 from oncostrata.formats.tables.portals import gdc_spelling
+from oncostrata.formats.tables.recognition import OBJECT_FILES, container_of
 from oncostrata.formats.tables.rows import (
     HEAD_ROWS,
     Row,
@@ -31,11 +34,13 @@ from oncostrata.formats.tables.rows import (
     split_rows,
 )
 
-MAX_SHEET_BYTES = 512 << 20
-MAX_SHEET_CELLS = 50_000_000
 MAX_SHEET_LINES = 5_000_000
 
+_SHEETS = 8
+"""So many are kept for the rest of an operation."""
 
+
+@reading_once()
 def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | None = None) -> pd.DataFrame:
     """Stripped text, "" where empty, indexed by each row's line in the file. Empty rows are left out.
 
@@ -48,15 +53,55 @@ def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | Non
     path, expected = Path(path), list(expected)
     container = container_of(path)
     if container == "parquet":
-        table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
-        return _frame(table.names, list(table.rows()), path)
+        return _parquet_sheet(path).copy()
+    if container in OBJECT_FILES:
+        tables = read_bundle(path).sheets(worksheet, path)
+        return _saved_sheet(path, _likeliest({name: _header(tables[name]) for name in tables}, expected, path)).copy()
     if container == "excel":
         sheet = _read_workbook(path, expected, worksheet)
         wanted = {folded(name or "column 1") for name in expected}
         needed = [name for name in sheet.columns if not wanted or folded(name) in wanted]
         require_calculated((cell for name in needed for cell in sheet[name]), path)
         return sheet
-    return sheet_from_text(sheet_text(path), path, expected)
+    return _text_sheet(path, find_header(_text_rows(path)[0][:HEAD_ROWS], path, expected)).copy()
+
+
+def sheet_from_frame(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Rows' names that have a name of their own, as pandas's may, are there under both."""
+    require_cells(table.size, MAX_SHEET_CELLS, path)
+    if (name := table.index.name) and name not in table.columns:
+        table = table.assign(**{str(name): table.index})
+    return _frame(header_of(table), list(rows_of(table)), path)
+
+
+def _header(table: pd.DataFrame) -> list[str]:
+    return [*header_of(table), str(table.index.name or "")]
+
+
+@remembered(_SHEETS)
+def _parquet_sheet(path: Path) -> pd.DataFrame:
+    table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
+    return _frame(table.names, list(table.rows()), path)
+
+
+@remembered(_SHEETS)
+def _saved_sheet(path: Path, name: str) -> pd.DataFrame:
+    return sheet_from_frame(read_bundle(path).sheets(None, path)[name], path)
+
+
+@remembered(_SHEETS)
+def _text_rows(path: Path) -> tuple[list[Row], str]:
+    return _split(sheet_text(path), path)
+
+
+@remembered(_SHEETS)
+def _text_sheet(path: Path, header: int) -> pd.DataFrame:
+    return _below_header(*_text_rows(path), header, path)
+
+
+@remembered(_SHEETS)
+def _worksheet_rows(path: Path, name: str | None) -> list[Row]:
+    return list(excel_rows(path, name, max_cells=MAX_SHEET_CELLS))
 
 
 def sheet_text(path: Path) -> str:
@@ -64,11 +109,18 @@ def sheet_text(path: Path) -> str:
 
 
 def sheet_from_text(text: str, path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
+    rows, separator = _split(text, path)
+    return _below_header(rows, separator, find_header(rows[:HEAD_ROWS], path, expected), path)
+
+
+def _split(text: str, path: Path) -> tuple[list[Row], str]:
     separator = find_separator(text, path)
     # Other separators were counted before the file was read.
     require_cells(text.count(" ") if separator == " " else 0, MAX_SHEET_CELLS, path)
-    rows = list(split_rows(lines_of(text), separator, path))
-    position = find_header(rows[:HEAD_ROWS], path, expected)
+    return list(split_rows(lines_of(text), separator, path)), separator
+
+
+def _below_header(rows: list[Row], separator: str, position: int, path: Path) -> pd.DataFrame:
     body = _body(rows, position)
     sheet = _frame(header_names(rows[position], body), body, path)
     if separator == ";":
@@ -85,7 +137,7 @@ def _body(rows: list[Row], header: int) -> list[Row]:
 
 def _read_workbook(path: Path, expected: list[str], worksheet: str | None) -> pd.DataFrame:
     def read(name: str | None) -> pd.DataFrame:
-        rows = list(excel_rows(path, name, max_cells=MAX_SHEET_CELLS))
+        rows = _worksheet_rows(path, name)
         position = find_header(rows[:HEAD_ROWS], path, expected)
         # A worksheet's rows end at their last value, so a note beside the table is no sign of a slipped row.
         names = rows[position].cells
@@ -95,13 +147,18 @@ def _read_workbook(path: Path, expected: list[str], worksheet: str | None) -> pd
     if worksheet is not None or not expected or len(titles := worksheet_names(path)) < 2:
         return read(worksheet)
     sheets = {title: read(title) for title in titles}
+    return sheets[_likeliest({title: sheet.columns for title, sheet in sheets.items()}, expected, path, "worksheets")]
+
+
+def _likeliest(headers: Mapping[str, Iterable[str]], expected: list[str], path: Path, parts: str = "tables") -> str:
+    """The name of the first of a file's tables that has the most of the expected columns."""
     wanted = set(map(folded, expected))
-    hits = {title: len(wanted.intersection(map(folded, sheet.columns))) for title, sheet in sheets.items()}
-    best = [title for title in titles if hits[title] == max(hits.values())]
-    if len(best) > 1 and hits[best[0]] == len(wanted):
-        cause = f"The worksheets {listed(best)} all have the columns that the cohort file names"
+    hits = {title: len(wanted.intersection(map(folded, header))) for title, header in headers.items()}
+    best = [title for title in hits if hits[title] == max(hits.values())]
+    if len(best) > 1 and wanted and hits[best[0]] == len(wanted):
+        cause = f"The {parts} {listed(best)} all have the columns that the cohort file names"
         raise refuse(cause, "Choose one with `worksheet` in the cohort file", file=path)
-    return sheets[best[0]]
+    return best[0]
 
 
 def uneven_row(row: Row, width: int, path: Path) -> Problem:

@@ -1,6 +1,7 @@
 """Finds everything in a study that holds a patient. It changes nothing."""
 
 import json
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +14,12 @@ from oncostrata._support.digests import file_digest
 from oncostrata._support.errors import InputError, Problems, listed, refuse, suggest
 from oncostrata.assets.engine.declaration import SHEET
 from oncostrata.assets.shared.admission import allowed_ids, source_ids
-from oncostrata.formats.tables.containers import ParquetTable, container_of, excel_rows, worksheet_names
+from oncostrata.formats.objects.frames import header_of, rows_of
+from oncostrata.formats.objects.reader import read_bundle
+from oncostrata.formats.tables.containers import ParquetTable, excel_rows, worksheet_names
 from oncostrata.formats.tables.files import read_text
-from oncostrata.formats.tables.rows import find_separator, lines_of, split_rows
+from oncostrata.formats.tables.recognition import OBJECT_ENDING, OBJECT_FILES, container_of
+from oncostrata.formats.tables.rows import Row, find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
 from oncostrata.operations.erasure.patient import (
     Patient,
@@ -34,7 +38,7 @@ from oncostrata.samples.listing import list_samples
 from oncostrata.study.folder import LoadedStudy
 from oncostrata.study.settings.layers import home_of
 
-_SEARCHED_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".html", ".yaml"}
+_SEARCHED = re.compile(rf"{OBJECT_ENDING}|\.(csv|tsv|xlsx|parquet|txt|jsonl?|ndjson|html|yaml|ipynb)")
 
 
 @dataclass(frozen=True)
@@ -203,8 +207,14 @@ def _sheets(chain: Chain, holding: set[Path], found: dict[str, Patient], patient
 
 
 def _cells(path: Path) -> set[str]:
-    """Of a table, or of every worksheet of a workbook."""
+    """Of a table, of every worksheet of a workbook, or of a container's tables and names."""
     container = container_of(path)
+    if container in OBJECT_FILES:
+        bundle = read_bundle(path)
+        tables = [*bundle.tables.values(), *bundle.sample_tables.values()]
+        cells = {cell for table in tables for row in (Row(0, header_of(table)), *rows_of(table)) for cell in row.cells}
+        plain = [matrix.load() for matrix in bundle.matrices.values() if not matrix.oriented]
+        return cells.union(*(map(str, side) for matrix in plain for side in matrix.axes))
     if container == "parquet":
         table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
         return {*table.names, *(cell for row in table.rows() for cell in row.cells)}
@@ -235,7 +245,7 @@ def _other_files(study: LoadedStudy, patient: Patient) -> set[Path]:
     tops = [path for path in study.folder.glob("[!.]*") if path.name != "store"]
     found = set()
     for path in filter(Path.is_file, {path for top in tops for path in (top, *top.rglob("*"))} - audit_files(study)):
-        searched = path.suffix.lower() in _SEARCHED_SUFFIXES and path.resolve() not in data
+        searched = _SEARCHED.fullmatch(path.suffix.lower()) and path.resolve() not in data
         with suppress(InputError):
             if patient.is_in(str(path.relative_to(study.folder))) or (searched and _mentions(path, patient)):
                 found.add(path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
@@ -182,7 +183,9 @@ class SampleSheetSpec(Section):
 
 class ClinicalSpec(Section):
     file: Name
-    """The clinical sheet: CSV, TSV, Excel, Parquet or SDRF."""
+    """The clinical sheet: text, Excel or Parquet; a data set of SAS, Stata, SPSS or R; or the data's own container."""
+    join: Annotated[Name | None, READS_SHEET] = added(None)
+    """The name of a second sheet in the same folder, such as CDISC's ADSL, with more columns on the same ids."""
     sample: Annotated[Text, READS_SHEET]
     """The column of sample ids; "" for a first column without a name."""
     file_column: Name | None = None
@@ -218,7 +221,12 @@ class ClinicalSpec(Section):
     decimal: Annotated[Literal[".", ","] | None, READS_SHEET] = None
     """The sheet's decimal mark; needed only when its values leave that open."""
     worksheet: Annotated[Name | None, READS_SHEET] = None
-    """The worksheet that holds the sheet, in an Excel file."""
+    """The worksheet that holds the sheet, in an Excel file; or its table, in an .rda file."""
+
+    @property
+    def joined_file(self) -> str | None:
+        """``join`` as a path of the cohort file."""
+        return self.join and str(PurePosixPath(self.file).parent / self.join)
 
     @property
     def by_patient(self) -> bool:

@@ -156,9 +156,10 @@ class CohortFile(Section):
 
     @property
     def sheet_files(self) -> list[str]:
-        """The clinical sheet, and the one that links samples to patients."""
-        sheets = () if self.pools else (self.clinical, self.clinical and self.clinical.samples)
-        return [sheet.file for sheet in sheets if sheet]
+        """The clinical sheet, the one that is joined to it, and the one that links samples to patients."""
+        if self.pools or not (sheet := self.clinical):
+            return []
+        return list(filter(None, (sheet.file, sheet.joined_file, sheet.samples.file if sheet.samples else None)))
 
     @property
     def supporting_files(self) -> list[str]:

@@ -87,6 +87,8 @@ class DataSpec(Section):
     """The matrix's decimal mark; needed only when its values leave that open."""
     worksheet: Annotated[Name | None, _TABLE_SHAPE] = None
     """The worksheet that holds the matrix, in an Excel file."""
+    matrix: Annotated[Name | None, _TABLE_SHAPE] = added(None)
+    """Which of its matrices is meant, in an .h5ad, .rds or .rda file that has several."""
 
     _clinical_columns: tuple[str, ...] = PrivateAttr(default=())
     _known_features: frozenset[str] = PrivateAttr(default=frozenset())
