@@ -38,3 +38,12 @@ def fault(shared, tmp_path):
         return study
 
     return copy
+
+
+@pytest.fixture
+def anndata():
+    try:
+        import anndata
+    except ImportError:
+        unavailable("The h5ad extra")
+    return anndata

@@ -61,6 +61,14 @@ saveRDS(SummarizedExperiment(list(counts = as(counts, "CsparseMatrix")), colData
 saveRDS(DGEList(counts, samples = sheet, genes = data.frame(Symbol = features$symbol)), "dge.rds")
 saveRDS(DESeq2::DESeqDataSetFromMatrix(counts, sheet, ~1), "deseq.rds")
 
+numbered <- data.frame(id = n:1, months = sheet$months, weeks = as.difftime(1:n, units = "weeks"), until = as.Date("9999-12-31"))
+saveRDS(SummarizedExperiment(list(log2 = `colnames<-`(values, NULL)), colData = numbered), "unnamed.rds")
+saveRDS(numbered, "numbered-sheet.rds"); saveRDS(`colnames<-`(values, 1:n), "numbered-matrix.rds")
+merged <- DGEList(counts)
+merged$samples <- `rownames<-`(merged$samples[n:1, ], NULL)
+saveRDS(merged, "merged.rds")
+saveRDS(voom(counts), "voom.rds")
+
 saveRDS(SingleCellExperiment::SingleCellExperiment(list(counts = counts)), "cells.rds")
 colnames(counts) <- replicate(n, paste(c(sample(c("A", "C", "G", "T"), 16, TRUE), "-1"), collapse = ""))
 saveRDS(counts, "barcodes.rds")

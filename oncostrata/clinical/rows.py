@@ -8,6 +8,7 @@ import pandas as pd
 from oncostrata._support.errors import Problem, Problems, listed, suggest
 from oncostrata._support.fields import fold
 from oncostrata.clinical.joining import joined
+from oncostrata.formats.objects.bundle import OF_COLUMNS
 from oncostrata.formats.tables.labels import code_of
 from oncostrata.formats.tables.numbers import parse_either, parse_number, proven_marks
 from oncostrata.formats.tables.portals import PORTAL_MISSING, gdc_patient_column, is_gdc_clinical
@@ -46,8 +47,15 @@ class Rows:
     """
 
     def __init__(
-        self, path: Path, spec: ClinicalSpec, columns: Iterable[str], exclude: Mapping[str, str] | None = None
+        self,
+        path: Path,
+        spec: ClinicalSpec,
+        columns: Iterable[str],
+        exclude: Mapping[str, str] | None = None,
+        *,
+        data_files: Iterable[Path] = (),
     ) -> None:
+        """If the sheet is the own table of one of the ``data_files``, each row names its array by the row's name."""
         self.path = path
         self.spec = spec
         self.problems = Problems()
@@ -57,6 +65,10 @@ class Rows:
         names = [spec.sample, *spec.only, *used]
         # Every reader of a cohort's sheet expects the same columns, so that all find the same worksheet and header.
         self.sheet = read_sheet(path, expected=[*names, *spec.coded_columns], worksheet=spec.worksheet)
+        is_own = self.sheet.attrs.get(OF_COLUMNS) and path.resolve() in map(Path.resolve, data_files)
+        if is_own and spec.sample and not (spec.file_column or spec.samples):
+            self.spec = spec.model_copy(update={"file_column": self.sheet.columns[0]})
+            names.append(self.sheet.columns[0])
         if spec.join:
             self.sheet = joined(self.sheet, path, spec, names, self.notes)
         self.decimal = spec.decimal or ("," if self.sheet.attrs.get("decimal_comma") else None)

@@ -2,7 +2,9 @@
 
 import filecmp
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +17,7 @@ import yaml
 from oncostrata._support.errors import InputError, Problem, refuse, suggest
 from oncostrata.formats.objects.writing import write_matrix, write_sheet
 from oncostrata.formats.tables.containers import cell_text
+from oncostrata.formats.tables.files import read_text
 from oncostrata.importing.frame_ids import GivenMatrix, taken_apart
 from oncostrata.importing.scaffold import writing
 from oncostrata.study.folder import COHORT_FILE, cohort_file_in, require_cohort_name
@@ -23,6 +26,7 @@ from oncostrata.study.settings.cohort import CohortFile
 from oncostrata.study.settings.data import DataSpec
 from oncostrata.study.settings.validation import validate
 
+_SAVED_NAME = re.compile(rf"({'|'.join(CohortFile.model_fields)})(-.*)?".replace("_", "-"))
 _HEADING = "# Written by Study.add. Paths start from this file's folder. After each change, run `oncostrata check`.\n"
 
 
@@ -35,15 +39,29 @@ def add_cohort(study: Path, name: str, keys: Mapping[str, Any], *, replace: bool
         draft = Path(folder)
         content = _written(taken_apart(_in_sections(keys)), draft, ())
         content = _relocated(content, _named_files(content, draft, name), draft, home, study)
+        if join := content.get("clinical", {}).get("join"):
+            content["clinical"]["join"] = os.path.relpath(home / join, (home / content["clinical"]["file"]).parent)
         _write_cohort_file(content, draft)
         changed = [path for path in sorted(draft.iterdir()) if not _same(path, home / path.name)]
         if not replace and (kept := [path.name for path in changed if (home / path.name).exists()]):
             cause = f"The cohort {name!r} exists already, and this would change its {' and '.join(kept)}"
             raise refuse(cause, "Give another name, or add `replace=True`", file=home)
+        unused = _added_before(home, name) - {home / file for file in _named_files(content, draft, name)}
         home.mkdir(parents=True, exist_ok=True)
         # The cohort file comes last, so that a sensor never sees it without its files.
         for path in sorted(changed, key=lambda path: path.name == COHORT_FILE):
             path.replace(home / path.name)
+        for path in unused:
+            path.unlink()
+
+
+def _added_before(home: Path, name: str) -> set[Path]:
+    """The tables that an earlier call saved. They hold patients' data, and must not stay behind unnamed."""
+    with suppress(InputError):
+        if read_text(home / COHORT_FILE).startswith(_HEADING):
+            saved = (path for path in home.glob("*.parquet") if _SAVED_NAME.fullmatch(path.stem))
+            return {path for path in saved if path.name in _files_of(home, name)}
+    return set()
 
 
 def _same(new: Path, old: Path) -> bool:
@@ -56,7 +74,9 @@ def _in_sections(keys: Mapping[str, Any]) -> dict[str, Any]:
     sections = {"data": DataSpec.model_fields, "clinical": ClinicalSpec.model_fields}
     for section in content.keys() & sections.keys():
         content[section] = _as_section(content[section])
-    if isinstance(content.get("layers"), Mapping):
+    if "layers" in content:
+        if not isinstance(content["layers"], Mapping):
+            raise refuse("The layers have no names", "Give them as in layers={'protein': frame}")
         content["layers"] = {name: _as_section(layer) for name, layer in content["layers"].items()}
     for key in (key for key in keys if key not in CohortFile.model_fields):
         homes = [section for section, fields in sections.items() if key in fields]
@@ -107,8 +127,12 @@ def _write_cohort_file(content: dict[str, Any], draft: Path) -> None:
 def _named_files(content: dict[str, Any], draft: Path, name: str) -> set[str]:
     """Those that it names, if it is a valid cohort file."""
     _write_cohort_file(content, draft)
+    return _files_of(draft, name)
+
+
+def _files_of(home: Path, name: str) -> set[str]:
     try:
-        spec = validate(CohortFile, cohort_file_in(draft))
+        spec = validate(CohortFile, cohort_file_in(home))
     except InputError as error:
         # The lines of a file that is not kept would help nobody.
         places = (problem.place.rpartition(", ")[2] for problem in error.problems)
@@ -118,16 +142,16 @@ def _named_files(content: dict[str, Any], draft: Path, name: str) -> set[str]:
         )
         raise InputError(*told) from None
     own = (file for data in (spec.data, *spec.layers.values()) for file in (data.file, *data.files))
-    return set(filter(None, (*own, *spec.supporting_files)))
+    return set(filter(None, (*own, *spec.supporting_files, spec.clinical.join if spec.clinical else None)))
 
 
-def _relocated(value: Any, files: set[str], draft: Path, home: Path, study: Path, key: str = "") -> Any:
+def _relocated(value: Any, files: set[str], draft: Path, home: Path, study: Path) -> Any:
     """A program's paths start from its working folder, and a cohort file's from its own."""
     if isinstance(value, dict):
-        return {name: _relocated(item, files, draft, home, study, name) for name, item in value.items()}
+        return {name: _relocated(item, files, draft, home, study) for name, item in value.items()}
     if isinstance(value, list):
-        return [_relocated(item, files, draft, home, study, key) for item in value]
-    if value not in files or key == "join" or value in {path.name for path in draft.iterdir()}:
+        return [_relocated(item, files, draft, home, study) for item in value]
+    if value not in files or value in {path.name for path in draft.iterdir()}:
         return value
     path = Path(os.path.abspath(os.path.expanduser(value)))  # noqa: PTH100, PTH111 (a link keeps its own name)
     return Path(os.path.relpath(path, home)).as_posix() if path.is_relative_to(study) else path.as_posix()

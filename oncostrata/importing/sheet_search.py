@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import InputError, Problems
 from oncostrata.clinical.matching import Array, match_names, stem
+from oncostrata.formats.matrix.ids import counts_rows
 from oncostrata.formats.matrix.reader import MatrixShape, find_columns
 from oncostrata.formats.tables.numbers import is_number
 from oncostrata.formats.tables.sheet import read_sheet
@@ -46,7 +47,7 @@ class Sheets:
     def naming(self, arrays: list[Array], *, scanner_files: bool = False, but: Path | None = None) -> SheetMatch:
         """The sheet and column that name the most arrays; of equals, the sheet that says more about them."""
         numbered = any(_NUMBERED.fullmatch(stem(array.source)) for array in arrays)
-        best, best_rank = SheetMatch(), (0, False, 0)
+        best, best_rank = SheetMatch(), (0.0, False, 0)
         for path in self.tables:
             sheet = None if path == but else self.read(path)
             if sheet is None or len(sheet) > 20 * len(arrays) + 1000:
@@ -59,7 +60,9 @@ class Sheets:
                 ):
                     continue
                 matched = len(match_names(names, arrays, scanner_files=scanner_files).arrays)
-                rank = (matched, not _is_output(path), sheet.shape[1])
+                # R writes row numbers before a table, and they fit any samples that are numbered.
+                row_numbers = column == "column 1" and counts_rows(names)
+                rank = (matched / 2 if row_numbers else matched, not _is_output(path), sheet.shape[1])
                 if matched and rank > best_rank:
                     best, best_rank = SheetMatch(path, column, matched), rank
         return best

@@ -239,7 +239,7 @@ class LockedModel:
             raise refuse(f"The model uses the covariate {listed(undeclared)}", "Declare it in the named cohort's file")
         if sheet is None:
             columns = [spec.clinical.sample, *(spec.clinical.covariates[name].column for name in needed)]
-            remedy = f"Add --clinical SHEET, with the columns {listed(columns)}"
+            remedy = f"Add --clinical SHEET (in Python, `clinical=`), with the columns {listed(columns)}"
             raise refuse("The model uses clinical covariates", remedy)
         with_them = (name for name in self.analyses if plugins.ANALYSES[name].uses_covariates)
         imputes = all(scoring.imputes_covariates(name, self.analyses[name]) for name in with_them)

@@ -49,8 +49,8 @@ class PackedModel:
     """What `load_model` returns."""
 
     card: ModelCard
-    model: LockedModel
-    pipeline: Pipeline
+    model: LockedModel = field(repr=False)
+    pipeline: Pipeline = field(repr=False)
     layout: bytes | None = field(default=None, repr=False)
 
     def score(

@@ -143,7 +143,8 @@ def _read_rows(cohort: Cohort, spec: ClinicalSpec) -> Rows:
         spec.patient if cohort.layer else None,
         dye.column if isinstance(dye, DyeColumn) else None,
     ]
-    return Rows(cohort.resolve(spec.file), spec, filter(None, columns), cohort.spec.exclude)
+    own = [cohort.resolve(cohort.spec.data.file)] if cohort.spec.data.file else []
+    return Rows(cohort.resolve(spec.file), spec, filter(None, columns), cohort.spec.exclude, data_files=own)
 
 
 def _of_sheet_alone(cohort: Cohort, spec: ClinicalSpec) -> SampleList:

@@ -35,7 +35,7 @@ def list_new_samples(
     """
     dye = test_dye or spec.data.test_dye
     dye_column = dye.column if isinstance(dye, DyeColumn) else None
-    rows = _read_rows(sheet, spec.clinical, dye_column) if sheet and spec.clinical else None
+    rows = _read_rows(sheet, spec.clinical, dye_column, files) if sheet and spec.clinical else None
     second = _second_sheet(spec.clinical, sample_sheet, rows)
     naming = second.rows if second else rows
     sheet_names = naming.array_names if naming else []
@@ -106,9 +106,9 @@ def _take_row(samples: pd.DataFrame, position: int, rows: Rows, line: int, dye_c
         samples.loc[position, "dye"] = rows.column(dye_column)[line]
 
 
-def _read_rows(sheet: Path, clinical: ClinicalSpec, dye_column: str | None) -> Rows:
+def _read_rows(sheet: Path, clinical: ClinicalSpec, dye_column: str | None, files: Sequence[Path] = ()) -> Rows:
     spec = ClinicalSpec(file=str(sheet), sample=clinical.sample, file_column=clinical.file_column)
-    rows = Rows(sheet, spec, filter(None, [clinical.file_column, dye_column]))
+    rows = Rows(sheet, spec, filter(None, [clinical.file_column, dye_column]), data_files=files)
     rows.problems.raise_if_any()
     return rows
 

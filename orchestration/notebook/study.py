@@ -1,6 +1,6 @@
 """`Study`: a study folder, for a program."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,13 @@ from oncostrata.orchestration.execution import execute_in_dagster
 from oncostrata.orchestration.notebook.cohort import StudyCohort
 from oncostrata.orchestration.notebook.showing import showing_progress
 from oncostrata.study.folder import load_study
+
+Cohorts = str | StudyCohort | Iterable[str | StudyCohort]
+
+
+def _names(cohorts: Iterable[Cohorts]) -> list[str]:
+    groups = ([each] if isinstance(each, str | StudyCohort) else each for each in cohorts)
+    return [each if isinstance(each, str) else each.name for group in groups for each in group]
 
 
 class Study:
@@ -64,20 +71,25 @@ class Study:
         add_cohort(self.folder, name, {"data": data, "clinical": clinical, **keys}, replace=replace)
         return StudyCohort(self.folder, name)
 
-    def check(self, *cohorts: str) -> pd.DataFrame:
+    def check(self, *cohorts: Cohorts) -> pd.DataFrame:
         """Print what `oncostrata check` does, and give each cohort's counts. A problem raises `InputError`."""
         study, _ = open_study(self.folder)
         with showing_progress():
-            results = check_cohorts(study, cohorts, say)
+            results = check_cohorts(study, _names(cohorts), say)
         Problems([*study.folder_problems, *(problem for each in results for problem in each.problems)]).raise_if_any()
         return pd.DataFrame({each.name: pd.Series(each.counts, dtype="Int64") for each in results})
 
-    def run(self, *cohorts: str, until: str | None = None, force: bool = False) -> None:
+    def run(self, *cohorts: Cohorts, until: str | None = None, force: bool = False) -> None:
         """Compute what is out of date, as `oncostrata run` does. If a cohort fails, the others still run, and then
         `InputError` is raised. An interrupt keeps the steps that were finished."""
         with showing_progress():
             failures = run_study(
-                *open_study(self.folder), cohorts, until=until, force=force, execute=execute_in_dagster, tell=say
+                *open_study(self.folder),
+                _names(cohorts),
+                until=until,
+                force=force,
+                execute=execute_in_dagster,
+                tell=say,
             )
         Problems(
             Problem(text, file=f"{name} failed") for name, texts in failures.items() for text in texts

@@ -27,12 +27,3 @@ def from_r(tmp_path_factory):
 @pytest.fixture(scope="session")
 def seen_by_r(tmp_path_factory, shared):
     return written_by_r(tmp_path_factory.mktemp("seen-by-r"), shared / "data/containers")
-
-
-@pytest.fixture
-def anndata():
-    try:
-        import anndata
-    except ImportError:
-        unavailable("The h5ad extra")
-    return anndata

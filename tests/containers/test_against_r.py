@@ -74,6 +74,7 @@ def test_the_feature_table_is_annotation_by_its_row_names(from_r, name):
         ("two.rds", "several matrices: 'counts', 'cpm'.*`matrix: counts`"),
         ("cells.rds", "single cells: .* SingleCellExperiment"),
         ("barcodes.rds", "single cells: .* cell barcodes"),
+        ("merged.rds", "not have the same names in the same order"),
         ("model.rds", "class lm, and no matrix"),
         ("delayed.rds", "class DelayedMatrix.*as.matrix"),
     ],
@@ -126,6 +127,30 @@ def test_init_and_run_from_a_container_alone(from_r, tmp_path, name, kind):
     # The store keeps the table of samples, and no second copy of the matrix.
     assert len(pd.read_parquet(current(tmp_path, "clinical_table", "a").attachment("sheet"))) == 60
     assert "passed" in cli(tmp_path, "audit")
+
+
+def test_a_containers_rows_are_its_columns_whatever_their_ids(from_r, tmp_path):
+    file = str(from_r / "unnamed.rds")
+    write_cohort(tmp_path, "a", data={"kind": "matrix", "file": file}, clinical={"file": file, "sample": "id"})
+    update(tmp_path, until="raw_intensities")
+    assert table(tmp_path, "raw_intensities", "a")["60"][0] == read_matrix(from_r / "matrix.rds").values.iloc[0, 0]
+    assert read_sheet(file).iloc[1][["weeks", "until"]].tolist() == ["14 days", "9999-12-31"]
+
+
+def test_init_does_not_take_row_numbers_for_ids(from_r, tmp_path):
+    for path in from_r.glob("numbered-*"):
+        shutil.copy(path, tmp_path)
+    assert "sample: id" in cli(tmp_path, "init", "a")
+
+
+def test_forget_lists_an_object_of_any_class_that_names_the_patient(from_r, tmp_path):
+    clinical = {"file": str(from_r / "sheet.rds"), "sample": ""}
+    write_cohort(tmp_path, "a", data={"kind": "matrix", "file": str(from_r / "matrix.rds")}, clinical=clinical)
+    update(tmp_path)
+    for name in ("voom.rds", "numbered-sheet.rds"):
+        shutil.copy(from_r / name, tmp_path)
+    said = cli(tmp_path, "forget", "P-07", "--yes")
+    assert ("voom.rds" in said, "numbered-sheet.rds" in said) == (True, False)
 
 
 def test_every_real_file(shared, seen_by_r):

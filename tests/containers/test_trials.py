@@ -96,11 +96,11 @@ def test_a_real_file_reads_gzipped_and_not_truncated(shared, tmp_path, name):
 
 def test_a_label_that_may_mean_unknown_is_not_read_as_its_number(tmp_path):
     sheet = pd.DataFrame({"id": SUBJECTS, "LEVEL": [9, *np.arange(39) % 4]})
-    pyreadstat.write_sav(sheet, tmp_path / "a.sav", variable_value_labels={"LEVEL": {9: "unbekannt"}})
+    pyreadstat.write_sav(sheet, tmp_path / "a.sav", variable_value_labels={"LEVEL": {9: "9 unbekannt"}})
     clinical = {"file": "../../a.sav", "sample": "id"}
     write_cohort(tmp_path, "a", data=MARKERS, clinical=clinical)
-    assert "'unbekannt' is not a number" in cli(tmp_path, "check", status=1)
-    for code in ("unbekannt", 9):
+    assert "'9 unbekannt' is not a number" in cli(tmp_path, "check", status=1)
+    for code in ("9 unbekannt", 9):
         write_cohort(tmp_path, "a", data=MARKERS, clinical=clinical | {"missing": code})
         assert "samples: 39" in cli(tmp_path, "check")
 

@@ -9,7 +9,6 @@ import pytest
 import oncostrata
 from oncostrata import InputError, Study
 from oncostrata.simulation.trial import simulate_trial
-from tests.conftest import unavailable
 from tests.platform.studies import cli, table, update, write_cohort
 
 OUTCOME = {
@@ -91,6 +90,8 @@ def test_frames_either_way_round_score_as_files_do(ran, trial, tmp_path):
             pd.testing.assert_frame_equal(model.score(data, clinical=clinical), expected, check_dtype=False)
     with pytest.raises(InputError, match="no names"):
         cohort.model.score(new.to_numpy())
+    with pytest.raises(InputError, match="new samples have no ids"):
+        cohort.model.score(new.T.reset_index(drop=True), clinical=sheet.assign(sample=range(1, 10)))
 
 
 @pytest.mark.parametrize("form", ["columns", "rows", "ids in a column", "index", "unnamed index"])
@@ -102,13 +103,9 @@ def test_a_frame_is_read_whichever_way_it_is_given(study, trial, form):
     pd.testing.assert_frame_equal(values_of(study)[trial.matrix.columns], trial.matrix, check_names=False)
 
 
-def test_an_anndata_brings_its_sheet_and_symbols(study, trial):
-    try:
-        from anndata import AnnData
-    except ImportError:
-        unavailable("The h5ad extra")
+def test_an_anndata_brings_its_sheet_and_symbols(study, trial, anndata):
     symbols = pd.DataFrame({"symbol": "S" + trial.matrix.index}, trial.matrix.index)
-    data = AnnData(trial.matrix.T.to_numpy(), trial.patients.set_index("sample"), symbols)
+    data = anndata.AnnData(trial.matrix.T.to_numpy(), trial.patients.set_index("sample"), symbols)
     data.layers["shifted"] = data.X + 1
     with pytest.raises(InputError, match="several matrices"):
         study.add("a", data=data, **KEYS)
@@ -118,6 +115,26 @@ def test_an_anndata_brings_its_sheet_and_symbols(study, trial):
     update(study.folder)
     scores = study["a"].model.score(data[:5])
     np.testing.assert_allclose(scores["prognosis_score"], study["a"].table("predictions")["score"][:5])
+
+
+def test_an_anndata_without_names_meets_its_own_rows_and_no_others(study, trial, anndata):
+    numbered = trial.patients.assign(sample=range(1, 101)).rename(index=str)
+    data = anndata.AnnData(trial.matrix.T.to_numpy(), numbered, trial.matrix[[]])
+    study.add("a", data=data, sample="sample")
+    np.testing.assert_array_equal(values_of(study)["1"], trial.matrix.iloc[:, 0])
+    with pytest.raises(InputError, match="No column of the sheet"):
+        study.add("b", data=data, clinical=numbered.reset_index(drop=True))
+
+
+def test_numbered_genes_a_duration_and_a_joined_sheet(study, trial, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trial.patients[["sample", "event"]].to_csv("events.csv", index=False)
+    data = trial.matrix.set_axis(pd.Index(range(7000, 7040), name="entrez")).reset_index()
+    sheet = trial.patients[["sample"]].assign(followed=pd.to_timedelta(range(100, 200), "D"))
+    study.add("a", data, sheet, join="events.csv", time={"column": "followed"}, event=OUTCOME["event"])
+    assert values_of(study).index[0] == "7000"
+    update(study.folder, until="clinical_table")
+    assert study["a"].table("clinical_table")["time_years"][0] == 100 / 365.25
 
 
 def test_layers_markers_signatures_and_paths(study, trial, tmp_path, monkeypatch):
@@ -146,6 +163,8 @@ def test_nothing_is_replaced_unasked_and_the_same_call_changes_nothing(study, tr
     study.add("a", data=trial.matrix + 1, clinical=trial.patients, replace=True)
     with pytest.warns(UserWarning, match="is stale"):
         study["a"].table("raw_intensities")
+    study.add("a", data=trial.matrix, samples_in="columns", replace=True)
+    assert set(stamps()) == {"cohort.yaml", "data.parquet"}
 
 
 def test_a_mistake_is_named_and_writes_nothing(study, trial):
@@ -156,6 +175,8 @@ def test_a_mistake_is_named_and_writes_nothing(study, trial):
         "are not numeric": {"data": trial.matrix.T.assign(stage="I")},
         "do not tell whether": {"data": trial.matrix.add_prefix("other")},
         "rows have no ids": {"data": trial.matrix.T.reset_index(drop=True), "clinical": numbered, "samples_in": "rows"},
+        "only the numbers '1', '2', '3'": {"data": trial.matrix.T.reset_index(drop=True)[1:], "clinical": numbered},
+        "layers have no names": {"layers": [trial.matrix]},
         "could each name": {"clinical": trial.patients.assign(partner=trial.patients["sample"].to_numpy()[::-1])},
     }
     for said, keys in mistakes.items():

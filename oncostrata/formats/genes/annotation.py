@@ -57,7 +57,7 @@ def read_annotation(path: Path) -> pd.Series:
 def symbols_in(tables: dict[str, pd.DataFrame], path: Path | None) -> list[tuple[str, str]]:
     """From a container's tables of features. The ids are the rows' names, which its matrices have too."""
     pairs, problems = [], Problems()
-    for table in tables.values():
+    for table in (table for table in tables.values() if table.shape[1]):
         with problems.gathering():
             symbol = _choose_columns(["id", *map(str, table.columns)], path, by_name=True)[1] - 1
             pairs += [(cell_text(name), cell_text(cell)) for name, cell in table.iloc[:, symbol].items()]

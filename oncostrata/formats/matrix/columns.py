@@ -13,7 +13,7 @@ from statistics import median
 from typing import Literal
 
 from oncostrata._support.errors import listed, refuse
-from oncostrata.formats.matrix.ids import find_ids
+from oncostrata.formats.matrix.ids import BY_POSITION, counts_rows, find_ids
 from oncostrata.formats.matrix.saved import saved_source
 from oncostrata.formats.matrix.sources import Source, open_source
 from oncostrata.formats.tables.gaps import MISSING
@@ -82,7 +82,8 @@ def find_columns(path: Path, shape: MatrixShape, in_sheet: InSheet | None = None
     if not source.head:
         raise refuse("The matrix has a header but no rows", "Is it the right file?", file=path)
     if saved and saved.oriented:
-        return MatrixColumns(source, 0, list(range(1, len(source.names))), [])
+        numbered = shape.samples_in == "columns" and counts_rows([row.cells[0] for row in source.head])
+        return MatrixColumns(source, 0, list(range(1, len(source.names))), [], [BY_POSITION] if numbered else [])
     names, by_column = source.names, shape.samples_in == "columns"
     head = _Head(source)
     used = [column for column, name in enumerate(names) if name or any(head.cells(column))]

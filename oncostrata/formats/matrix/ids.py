@@ -13,6 +13,8 @@ from oncostrata.formats.tables.numbers import is_number, parse_either
 from oncostrata.formats.tables.rows import bare, folded
 from oncostrata.formats.tables.sheet import match_name
 
+BY_POSITION = "The ids are row numbers, so other files' rows will be matched to these by position alone."
+
 # No name, or the one that pandas, read.csv, readr, data.table or a person gives to a column of row numbers.
 _COUNTER_NAME = re.compile(r"|unnamed\d+|x\d?|1|v1|index|level0|row(names?|number|no|id)?|no|nr|obs")
 _ID_NAME = re.compile(r"(entrez(gene)?|gene|probe(set)?|feature|sample|patient)(id)?|id(ref)?")
@@ -75,7 +77,7 @@ def find_ids(
         remedy = "Name the column of ids with `feature_column` in the cohort file"
         raise refuse(f"The first column, {source.names[first]!r}, holds values and not ids", remedy, file=path)
     if not in_sheet and may_count(first) and len(cells(first)) > 2 and counts_rows(cells(first)):
-        return first, ["The ids are row numbers, so other files' rows will be matched to these by position alone."]
+        return first, [BY_POSITION]
     return first, []
 
 

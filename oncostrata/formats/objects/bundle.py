@@ -11,6 +11,8 @@ from oncostrata.formats.tables.rows import folded
 
 PART = "$"
 """Between the names of an object and of its part, as R writes them."""
+OF_COLUMNS = "describes its matrices' columns"
+"""A key of a table's ``attrs``."""
 _NUMERIC_SHARE = 0.8
 
 
@@ -30,6 +32,7 @@ class Bundle:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Data frames, which may be sheets or matrices."""
     sample_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """A container's own. One with a row for each column of its matrices, in their order, is marked `OF_COLUMNS`."""
     feature_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
     """The true names of the objects that are none of these."""
@@ -79,8 +82,13 @@ def has_row_names(table: pd.DataFrame) -> bool:
 
 
 def are_names(axis: pd.Index) -> bool:
-    """False for the positions that pandas shows where there are none."""
-    return not isinstance(axis, pd.RangeIndex) or axis.name is not None
+    """False for whole numbers without a heading: those are positions, which pandas keeps through a sort."""
+    return axis.dtype.kind not in "iu" or axis.name is not None
+
+
+def stand_in_names(count: int) -> pd.Index:
+    """For a container's samples that have none. Plain numbers would meet the ids of any sheet that counts patients."""
+    return pd.Index([f"unnamed {number}" for number in range(1, count + 1)], dtype=object)
 
 
 def _mostly_numbers(table: pd.DataFrame) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import listed, refuse
-from oncostrata.formats.objects.bundle import Bundle, SavedMatrix
+from oncostrata.formats.objects.bundle import OF_COLUMNS, Bundle, SavedMatrix, stand_in_names
 from oncostrata.formats.objects.single_cells import JUDGED_NAMES, require_bulk
 from oncostrata.formats.tables.containers import cell_text, faults_named, require_bytes, require_cells
 from oncostrata.formats.tables.files import MAX_MATRIX_CELLS, MAX_TABLE_BYTES
@@ -26,6 +26,11 @@ def is_anndata(value: object) -> bool:
 
 
 def from_anndata(data: Any, path: Path | None = None) -> Bundle:
+    samples = data.obs.copy()
+    samples.attrs = {OF_COLUMNS: True}
+    if list(samples.index) == list(map(str, range(len(samples)))):  # AnnData's default
+        samples.index = stand_in_names(len(samples))
+
     def load(values: Any, features: pd.DataFrame) -> pd.DataFrame:
         require_bulk(data.obs, data.n_obs, None, path)
         require_cells(len(features) * data.n_obs, MAX_MATRIX_CELLS, path)
@@ -33,7 +38,7 @@ def from_anndata(data: Any, path: Path | None = None) -> Bundle:
         if hasattr(values, "check_format"):
             values.check_format()
         dense = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
-        matrix = pd.DataFrame(dense.T, features.index.astype(object), data.obs_names.astype(object), copy=False)
+        matrix = pd.DataFrame(dense.T, features.index.astype(object), samples.index.astype(object), copy=False)
         require_bulk(data.obs, data.n_obs, matrix, path)
         return matrix
 
@@ -43,8 +48,8 @@ def from_anndata(data: Any, path: Path | None = None) -> Bundle:
         stored["raw"], features["raw"] = (data.raw.X, data.raw.var), data.raw.var
     return Bundle(
         {name: SavedMatrix(partial(load, *each)) for name, each in stored.items() if each[0] is not None},
-        sample_tables={"obs": data.obs},
-        feature_tables={name: table for name, table in features.items() if table.shape[1]},
+        sample_tables={"obs": samples},
+        feature_tables=features,
         others=["AnnData without values"],
     )
 

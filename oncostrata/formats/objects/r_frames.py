@@ -1,7 +1,10 @@
 """R's vectors, matrices and data frames as pandas's, with the values that R shows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,9 @@ from oncostrata.formats.tables.containers import cell_text, require_cells
 from oncostrata.formats.tables.files import MAX_MATRIX_CELLS
 from oncostrata.formats.tables.labels import Labelled
 
+NUMBERED = "its rows have no names"
+"""A key of a data frame's ``attrs``."""
+_IN_A_DAY = {"secs": 86_400, "mins": 1440, "hours": 24, "days": 1, "weeks": 1 / 7}
 _SPARSE = ("dgCMatrix", "lgCMatrix")
 _MISSING_INTEGER_64 = np.iinfo(np.int64).min
 
@@ -45,7 +51,9 @@ def frame_of(value: RValue) -> pd.DataFrame:
     index = names_of(names if count is None else range(1, count + 1))
     columns = [column for name, part in parts.items() for column in _columns(name, part)]
     frame = pd.DataFrame({at: values for at, (_, values) in enumerate(columns)}, pd.RangeIndex(len(index)))
-    return frame.set_axis(index).set_axis([name for name, _ in columns], axis=1)
+    frame = frame.set_axis(index).set_axis([name for name, _ in columns], axis=1)
+    frame.attrs[NUMBERED] = count is not None
+    return frame
 
 
 def matrix_of(value: RValue) -> pd.DataFrame:
@@ -121,12 +129,26 @@ def _vector(part: RValue) -> Any:
     if not isinstance(values, list) and values.dtype.kind == "b":
         return np.array(values.tolist(), dtype=object)
     values = _filled(values)
-    if "Date" in classes or "POSIXct" in classes:
-        times = pd.to_datetime(np.where(np.isfinite(values), values, np.nan), unit="D" if "Date" in classes else "s")
-        # A time without a zone was shown in that of its author, which the file does not name.
-        zone = next(iter(part.slot("tzone").values), "") or "UTC"
-        return times.tz_localize("UTC").tz_convert(zone).tz_localize(None).to_numpy(object)
+    if "Date" in classes:
+        return _times(np.floor(values) * _IN_A_DAY["secs"], "UTC")
+    if "POSIXct" in classes:
+        return _times(values, next(iter(part.slot("tzone").values), ""))
+    if "difftime" in classes:
+        days = values / _IN_A_DAY[part.slot("units").values[0]]
+        return np.array([text and f"{text} days" for text in map(cell_text, days.tolist())], dtype=object)
     return _with_labels(values, part) if {"labelled", "haven_labelled"} & set(classes) else values
+
+
+def _times(seconds: np.ndarray, zone: str) -> np.ndarray:
+    """A time without a known zone was shown in its author's, which the file does not name, and is given in UTC."""
+    own = ZoneInfo(zone) if zone != "UTC" and zone in available_timezones() else UTC
+
+    def shown(second: float) -> datetime | None:
+        with suppress(OverflowError, ValueError):  # NA, or a date beyond the year 9999
+            return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=second)).astimezone(own).replace(tzinfo=None)
+        return None
+
+    return np.array([cell_text(shown(second)) for second in seconds.tolist()], dtype=object)
 
 
 def _with_labels(values: np.ndarray, part: RValue) -> np.ndarray:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from oncostrata._support.errors import refuse
-from oncostrata.formats.objects.bundle import Bundle, SavedMatrix
+from oncostrata.formats.objects.bundle import OF_COLUMNS, Bundle, SavedMatrix, stand_in_names
 from oncostrata.formats.objects.r_frames import (
+    NUMBERED,
     dimension_names,
     frame_of,
     is_frame,
@@ -33,12 +34,12 @@ _TRUSTED_BYTES = 256 << 20
 def read_r(path: Path) -> Bundle:
     bundle = Bundle()
     with faults_named(path, WHAT):
-        for name, value in parse_r(_unpacked(path), path).items():
+        for name, value in parse_r(unpacked(path), path).items():
             bundle.take(name, _parts(value, _DEEPEST_LIST))
     return bundle
 
 
-def _unpacked(path: Path) -> bytes:
+def unpacked(path: Path) -> bytes:
     """A large file is measured first, so that one past the limit is never held in memory."""
     with path.open("rb") as file:
         start = file.read(8)
@@ -108,6 +109,7 @@ def _summarized_experiment(value: RValue) -> Bundle:
         frame_of(value.slot("colData")),
         features,
         names_of(names.values) if names else None,
+        renames=True,
     )
 
 
@@ -121,9 +123,18 @@ def _multi_assay_experiment(value: RValue) -> Bundle:
 
 
 def _experiment(
-    assays: dict[str, RValue], samples: pd.DataFrame, features: pd.DataFrame, names: pd.Index | None
+    assays: dict[str, RValue],
+    samples: pd.DataFrame,
+    features: pd.DataFrame,
+    names: pd.Index | None,
+    *,
+    renames: bool = False,
 ) -> Bundle:
-    """``names`` are the features', unless the matrices alone have them."""
+    """``names`` are the features', unless the matrices alone have them. A class that ``renames`` changes its samples'
+    names in the table alone."""
+    if samples.attrs[NUMBERED] and not any(dimension_names(assay)[1] for assay in assays.values()):
+        samples.index = stand_in_names(len(samples))
+    samples.attrs[OF_COLUMNS] = True
     if names is None and assays and (own := dimension_names(next(iter(assays.values())))[0]):
         names = names_of(own)
 
@@ -131,9 +142,12 @@ def _experiment(
         with faults_named(assay.path, WHAT):
             require_bulk(samples, len(samples), None, assay.path)
             matrix = matrix_of(assay)
-            if (own := dimension_names(assay)[1]) and own != list(samples.index) and set(own) == set(samples.index):
-                cause = "The matrix and its table list the samples in different orders"
-                raise refuse(cause, "Put them in one order in R, and save the object again", file=assay.path)
+            own, listed_as = dimension_names(assay)[1], list(samples.index)
+            if own and own != listed_as and not (renames and set(own).isdisjoint(listed_as)):
+                cause = "The matrix and its table of samples do not have the same names in the same order"
+                raise refuse(
+                    cause, "Give the table the matrix's order and names in R, and save it again", file=assay.path
+                )
             matrix.index, matrix.columns = matrix.index if names is None else names, samples.index
             require_bulk(samples, len(samples), matrix, assay.path)
             return matrix

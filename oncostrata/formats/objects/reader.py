@@ -4,7 +4,24 @@ from pathlib import Path
 
 from oncostrata._support.reading import remembered
 from oncostrata.formats.objects.bundle import Bundle
+from oncostrata.formats.objects.frames import header_of, rows_of
+from oncostrata.formats.tables.containers import faults_named
 from oncostrata.formats.tables.recognition import container_of
+from oncostrata.formats.tables.rows import Row
+
+
+def all_text(path: Path) -> str:
+    """For a search: every name and every text, also of the objects that no cohort could use."""
+    if container_of(path) == "r":
+        from oncostrata.formats.objects.r_objects import WHAT, unpacked
+
+        with faults_named(path, WHAT):
+            return unpacked(path).decode(errors="replace")
+    bundle = read_bundle(path)
+    tables = [*bundle.tables.values(), *bundle.sample_tables.values(), *bundle.feature_tables.values()]
+    return "\n".join(
+        cell for table in tables for row in (Row(0, header_of(table)), *rows_of(table)) for cell in row.cells
+    )
 
 
 @remembered(3)

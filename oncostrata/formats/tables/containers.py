@@ -56,6 +56,8 @@ def cell_text(value: object) -> str:
         return repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return value.date().isoformat() if value.time() == datetime.time() else value.isoformat(sep=" ")
+    if isinstance(value, datetime.timedelta):
+        return f"{cell_text(value / datetime.timedelta(days=1))} days"
     if isinstance(value, bytes):
         return value.decode(errors="replace").strip()
     return str(value).strip()

@@ -3,6 +3,11 @@
 import re
 from typing import Self
 
+_BOUND = re.compile(
+    r"[<>\u2264\u2265]?=? ?(?P<number>-?[\d.]+)\+?( (\w+ )?(or|and) (older|younger|more|less|over|under|above|below))?",
+    re.IGNORECASE,
+)
+
 
 class Labelled(str):
     """A cell that shows its label, and remembers the code that the file stores."""
@@ -20,6 +25,6 @@ def code_of(cell: str) -> str:
 
 
 def quantity_of(cell: str) -> str:
-    """For a column of numbers: the code, if its label repeats it, as "90 or older" does. Others may mean "unknown"."""
-    repeats = isinstance(cell, Labelled) and cell.code in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", cell)
-    return code_of(cell) if repeats and not re.search(r"unknown|missing|\bnot?\b|n/a|refus", cell.lower()) else cell
+    """For a column of numbers: the code, if its label is a bound such as "90 or older". Others may mean "unknown"."""
+    bound = _BOUND.fullmatch(cell) if isinstance(cell, Labelled) else None
+    return code_of(cell) if bound and bound["number"] == code_of(cell) else cell

@@ -9,6 +9,7 @@ import pandas as pd
 
 from oncostrata._support.errors import Problem, Problems, listed, refuse, suggest
 from oncostrata._support.reading import reading_once, remembered
+from oncostrata.formats.objects.bundle import OF_COLUMNS
 from oncostrata.formats.objects.frames import header_of, rows_of
 from oncostrata.formats.objects.reader import read_bundle
 from oncostrata.formats.tables.containers import (
@@ -69,9 +70,12 @@ def read_sheet(path: Path, *, expected: Iterable[str] = (), worksheet: str | Non
 def sheet_from_frame(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Rows' names that have a name of their own, as pandas's may, are there under both."""
     require_cells(table.size, MAX_SHEET_CELLS, path)
+    of_columns = table.attrs.get(OF_COLUMNS, False)
     if (name := table.index.name) and name not in table.columns:
         table = table.assign(**{str(name): table.index})
-    return _frame(header_of(table), list(rows_of(table)), path)
+    sheet = _frame(header_of(table), list(rows_of(table)), path)
+    sheet.attrs[OF_COLUMNS] = of_columns
+    return sheet
 
 
 def _header(table: pd.DataFrame) -> list[str]:

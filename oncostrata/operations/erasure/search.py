@@ -14,12 +14,11 @@ from oncostrata._support.digests import file_digest
 from oncostrata._support.errors import InputError, Problems, listed, refuse, suggest
 from oncostrata.assets.engine.declaration import SHEET
 from oncostrata.assets.shared.admission import allowed_ids, source_ids
-from oncostrata.formats.objects.frames import header_of, rows_of
-from oncostrata.formats.objects.reader import read_bundle
+from oncostrata.formats.objects.reader import all_text
 from oncostrata.formats.tables.containers import ParquetTable, excel_rows, worksheet_names
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.recognition import OBJECT_ENDING, OBJECT_FILES, container_of
-from oncostrata.formats.tables.rows import Row, find_separator, lines_of, split_rows
+from oncostrata.formats.tables.rows import find_separator, lines_of, split_rows
 from oncostrata.formats.tables.sheet import MAX_SHEET_CELLS
 from oncostrata.operations.erasure.patient import (
     Patient,
@@ -207,14 +206,8 @@ def _sheets(chain: Chain, holding: set[Path], found: dict[str, Patient], patient
 
 
 def _cells(path: Path) -> set[str]:
-    """Of a table, of every worksheet of a workbook, or of a container's tables and names."""
+    """Of a table, or of every worksheet of a workbook."""
     container = container_of(path)
-    if container in OBJECT_FILES:
-        bundle = read_bundle(path)
-        tables = [*bundle.tables.values(), *bundle.sample_tables.values()]
-        cells = {cell for table in tables for row in (Row(0, header_of(table)), *rows_of(table)) for cell in row.cells}
-        plain = [matrix.load() for matrix in bundle.matrices.values() if not matrix.oriented]
-        return cells.union(*(map(str, side) for matrix in plain for side in matrix.axes))
     if container == "parquet":
         table = ParquetTable(path, max_cells=MAX_SHEET_CELLS)
         return {*table.names, *(cell for row in table.rows() for cell in row.cells)}
@@ -227,6 +220,11 @@ def _cells(path: Path) -> set[str]:
 
 def _mentions(path: Path, patient: Patient) -> bool:
     """Anywhere in a file, which need be no table. It decides only which files the user is told to look at."""
+    if container_of(path) in OBJECT_FILES:
+        try:
+            return patient.is_in(all_text(path))
+        except InputError:  # Single cells, say, which only the user can search.
+            return True
     return patient.is_in(read_text(path) if container_of(path) == "text" else "\n".join(_cells(path)))
 
 
