@@ -265,6 +265,7 @@ _GRAPH = (
             ),
             _for_real_cohorts("validation_reports"),
             _for_a_paper("validation_reports"),
+            Revision("validation_reports", "jackknife", "a gain in C has a jackknife interval in large cohorts"),
         ),
     ),
 )

@@ -17,6 +17,7 @@ from oncostrata.assets.shared.layers import lacking_layers, layer_views
 from oncostrata.assets.shared.preflight import require_sound_cohort
 from oncostrata.assets.shared.rosters import roster_of
 from oncostrata.genes.choice import GENE_CHOICE, by_gene
+from oncostrata.methods.matrices import of_samples
 from oncostrata.methods.quality import feature_shift, shift_warning
 from oncostrata.model.comparable import numbers_off_scale
 from oncostrata.model.locked import LockedModel, Scores
@@ -67,7 +68,7 @@ def _validator_scores(
         for name in step.training.spec.pools or [step.training.name]:
             Problems(seen_in_training(ours, roster_of(step, step.study.cohort(name), hashed=True))).raise_if_any()
     with step.blocking("model_features_present"):
-        matrix = model.measured_rows(matrix[list(patients["sample"])], measured, spec)
+        matrix = model.measured_rows(of_samples(matrix, patients["sample"]), measured, spec)
     profile = step.trained("normalized_matrix").table("profile")
     with step.blocking("no_shift_from_training"):
         if offsets := list(_alignments(step, matrix, measured, profile)):

@@ -14,14 +14,13 @@ from typing import Any
 import dagster as dg
 
 from oncostrata._support import progress
-from oncostrata._support.errors import InputError, refuse
-from oncostrata.assets.engine.declaration import Asset
+from oncostrata._support.errors import InputError
+from oncostrata.assets.engine.declaration import Asset, BlockedError
 from oncostrata.assets.engine.freshness import Freshness, State
-from oncostrata.assets.engine.materialize import materialize
 from oncostrata.assets.engine.plan import Key
-from oncostrata.assets.engine.step import BlockedError
 from oncostrata.assets.graph import ASSETS, parents
 from oncostrata.orchestration.addresses import front_page_url
+from oncostrata.orchestration.ahead import TURNS
 from oncostrata.orchestration.checks import UP_TO_DATE, check_result, partition_checks
 from oncostrata.orchestration.internals import allow_checks_without_result, picked_together
 from oncostrata.orchestration.io_manager import STORE_READER
@@ -95,6 +94,8 @@ class _AssetRunner:
     def own_step(self, key: Key) -> Partition:
         run, tell = self.context.run, self.context.log.info
         with progress.shown_by(partial(progress.logged, tell)), progress.told_to(tell):
+            if (turn := TURNS.get(run.run_id)) and turn.wait_for(key[0]) and (partition := self.store.current(*key)):
+                return partition
             picked = picked_together(self.context.instance, run, list(ASSETS))
             # Whoever picks a cohort means its layers too.
             layers = self.study.with_layers({key[1], *(cohort for _, cohort in picked)})
@@ -116,11 +117,8 @@ class _AssetRunner:
                     self._materialize(needed, force=False)
 
     def _materialize(self, key: Key, *, force: bool) -> Partition:
-        """A step that comes too early is refused here, so that the store does not keep it as a failure."""
-        asset, freshness = ASSETS[key[0]], Freshness(self.study, self.store)
-        if force or freshness.needs_run(*key):
-            for name, cohort in freshness.available(asset, self.study.cohort(key[1])):
-                if not (state := freshness.state(name, cohort)).current:
-                    cause = f"This needs {name} of cohort {cohort!r}, which is {state.kind}"
-                    raise refuse(cause, "Bring that up to date first")
-        return materialize(asset, self.study, self.store, key[1], run_id=self.context.run.run_id, force=force)
+        from oncostrata.assets.engine.materialize import (
+            materialize_in_turn,
+        )  # Where helpers compute, it is never needed.
+
+        return materialize_in_turn(key, self.study, self.store, run_id=self.context.run.run_id, force=force)

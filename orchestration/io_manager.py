@@ -1,15 +1,17 @@
 """Hands a stored table to a team's own Dagster assets."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
-import pandas as pd
 
 from oncostrata._support.errors import InputError, refuse
 from oncostrata.assets.engine.freshness import Freshness
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import load_study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STORE_READER = "oncostrata_store"
 
@@ -27,7 +29,7 @@ class StoreReader(dg.IOManager):
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         """Our assets publish their own tables, under the lock that spans the staleness test and the computation."""
 
-    def load_input(self, context: dg.InputContext) -> pd.DataFrame | dict[str, pd.DataFrame]:
+    def load_input(self, context: dg.InputContext) -> Any:
         asset, cohorts = context.asset_key.path[-1], context.asset_partition_keys
         table = (context.definition_metadata or {}).get("table")
         try:
@@ -44,7 +46,7 @@ class StoreReader(dg.IOManager):
         return tables[cohorts[0]]
 
 
-def _read(freshness: Freshness, asset: str, cohort: str, table: str | None) -> pd.DataFrame | None:
+def _read(freshness: Freshness, asset: str, cohort: str, table: str | None) -> "pd.DataFrame | None":
     if not (state := freshness.state(asset, cohort)).current:
         raise refuse(f"This needs {asset} of cohort {cohort!r}, which is {state}", "Bring that up to date first")
     partition = freshness.partition(asset, cohort)

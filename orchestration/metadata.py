@@ -15,11 +15,8 @@ import dagster as dg
 
 from oncostrata._support.digests import data_digest
 from oncostrata._support.errors import InputError
-from oncostrata.analyses.base import scorer
-from oncostrata.analyses.scoring import weight_shares
 from oncostrata.assets.engine.declaration import PLOT, REPORT
 from oncostrata.assets.engine.freshness import Freshness
-from oncostrata.formats.genes.annotation import read_annotation
 from oncostrata.orchestration.addresses import front_page_url
 from oncostrata.orchestration.wording import with_ui_remedies
 from oncostrata.resources.lineage.chain import REPORTS
@@ -109,6 +106,10 @@ def _annotation(study: LoadedStudy, name: str) -> tuple[Path | None, int]:
 @lru_cache(maxsize=1024)
 def _signatures(store: Path, cohort: str, version: str, annotation: Path | None, _changed: int) -> dict[str, Any]:
     """For each analysis of a fitted model, the features that carry most of its weight."""
+    from oncostrata.analyses.base import scorer
+    from oncostrata.analyses.scoring import weight_shares
+    from oncostrata.formats.genes.annotation import read_annotation
+
     model, metadata = Registry(Store(store), cohort).model(version).locked(), {}
     symbols: dict[str, str] = {}
     with suppress(InputError):  # the report says what is wrong with the annotation

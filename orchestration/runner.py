@@ -1,59 +1,64 @@
 """Carries out a plan in this process, as Dagster runs that the UI shows."""
 
 from collections.abc import Callable, Sequence
-from uuid import uuid4
 
 import dagster as dg
 
-from oncostrata._support.errors import refuse
+from oncostrata._support.errors import InputError, refuse
 from oncostrata.assets.engine.freshness import Freshness
-from oncostrata.assets.engine.plan import PlannedRun
 from oncostrata.assets.graph import ASSETS
 from oncostrata.orchestration.addresses import LOCATION
+from oncostrata.orchestration.ahead import Turn
 from oncostrata.orchestration.factory import build_definitions
 from oncostrata.orchestration.instance import open_instance, process_tags
 from oncostrata.orchestration.internals import kept_open, name_origin
 from oncostrata.orchestration.jobs import COHORT_JOB, QUIET
 from oncostrata.orchestration.metadata import FORCE_TAG
-from oncostrata.resources.compute import open_executor
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import LoadedStudy
 
 
 def execute(
-    study: LoadedStudy, store: Store, plan: Sequence[PlannedRun], *, forced: Sequence[str], tell: Callable[[str], None]
+    study: LoadedStudy, store: Store, turns: Sequence[Turn], *, tell: Callable[[str], None]
 ) -> dict[str, list[str]]:
     """Each failed cohort's messages. A failure stops that cohort and those that need it, and no other."""
-    if scheduler := study.settings.compute.scheduler:
-        with open_executor(None, scheduler):
-            pass  # if it is absent, say so once and now, not after a wait in each cohort
     job = build_definitions(study.folder, for_ui=False).resolve_job_def(COHORT_JOB)
     failures: dict[str, list[str]] = {}
+    left = list(turns)
+
+    def record(turn: Turn) -> None:
+        run, run_id, force = turn.order.run, turn.order.run_id, turn.order.force
+        if (assets := turn.assets.result()) is None:
+            assets = Freshness(study, store).still_due(run, force=force)
+        if not assets or run.cohort in failures:
+            return
+        applying = [name for name in assets if not ASSETS[name].exempt(study, study.cohort(run.cohort))]
+        tell(f"{run.cohort}: {', '.join(applying or assets)}")
+        with turn.recorded(), kept_open(instance):  # for one run, or a large study would use up its open files
+            result = job.execute_in_process(
+                QUIET,
+                instance=instance,
+                run_id=run_id,
+                partition_key=run.cohort,
+                asset_selection=[dg.AssetKey(name) for name in assets],
+                tags=process_tags(run_id) | ({FORCE_TAG: "true"} if force else {}),
+                raise_on_error=False,
+            )
+        if result.dagster_run.status == dg.DagsterRunStatus.CANCELED:
+            raise refuse(f"The run of {run.cohort} was terminated in the UI", "What it had finished is kept")
+        if not result.success:
+            failures[run.cohort] = _messages(result)
+
     with open_instance(study) as instance:
         name_origin(instance, LOCATION, COHORT_JOB)
-        for run in plan:
-            force, freshness = run.cohort in forced, Freshness(study, store)
-            # What was due only because its upstream might change can have turned out current.
-            assets = [name for name in run.assets if force or freshness.needs_run(name, run.cohort)]
-            if not assets or run.cohort in failures:
-                continue
-            applying = [name for name in assets if not ASSETS[name].exempt(study, study.cohort(run.cohort))]
-            tell(f"{run.cohort}: {', '.join(applying or assets)}")
-            run_id = str(uuid4())
-            with kept_open(instance):  # for one run, or a large study would use up its open files
-                result = job.execute_in_process(
-                    QUIET,
-                    instance=instance,
-                    run_id=run_id,
-                    partition_key=run.cohort,
-                    asset_selection=[dg.AssetKey(name) for name in assets],
-                    tags=process_tags(run_id) | ({FORCE_TAG: "true"} if force else {}),
-                    raise_on_error=False,
-                )
-            if result.dagster_run.status == dg.DagsterRunStatus.CANCELED:
-                raise refuse(f"The run of {run.cohort} was terminated in the UI", "What it had finished is kept")
-            if not result.success:
-                failures[run.cohort] = _messages(result)
+        try:
+            while left:
+                record(left.pop(0))
+        except (KeyboardInterrupt, InputError):
+            # What other helpers have finished meanwhile is in the store, and no later run would record it.
+            for turn in [turn for turn in left if turn.done]:
+                record(turn)
+            raise
     return failures
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from blake3 import blake3
 from pydantic import BaseModel, ConfigDict, Field
 
 from oncostrata._support.digests import data_digest
@@ -20,6 +21,23 @@ def now() -> str:
 
 def _text(data: dict[str, Any]) -> bytes:
     return (json.dumps(data, indent=1, allow_nan=False) + "\n").encode()
+
+
+_INTACT: set[bytes] = set()
+"""The digests of the contents that were found so. The test takes five times as long as the parsing."""
+_MOST_REMEMBERED = 10_000
+
+
+def _is_intact(content: bytes, data: dict[str, Any]) -> bool:
+    if (digest := blake3(content).digest()) in _INTACT:
+        return True
+    body = {key: value for key, value in data.items() if key != "sha256"}
+    if not (data.get("sha256") == data_digest(body) and content == _text(data)):
+        return False
+    if len(_INTACT) >= _MOST_REMEMBERED:
+        _INTACT.clear()
+    _INTACT.add(digest)
+    return True
 
 
 class Record(BaseModel):
@@ -43,8 +61,7 @@ class Record(BaseModel):
             content = path.read_bytes()
             data = json.loads(content)
             newer = data["format_version"] > FORMAT_VERSION
-            body = {key: value for key, value in data.items() if key != "sha256"}
-            intact = data.get("sha256") == data_digest(body) and content == _text(data)
+            intact = _is_intact(content, data)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
             raise altered from error
         if newer:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from oncostrata._support.errors import InputError
 from oncostrata.resources.records import CheckOutcome
 from oncostrata.study.folder import Cohort, LoadedStudy
 from oncostrata.study.specs import Revision
@@ -24,6 +25,13 @@ READING = ": reading"
 
 EXTERNAL = ": external evidence"
 """What follows an analysis's name, in the figure that sums up its validators."""
+
+
+class BlockedError(InputError):
+    """A check failed that must keep the partition from being published."""
+
+    check = ""
+
 
 Cohorts = Callable[[LoadedStudy, Cohort], list[str]]
 """Which cohorts' partitions of an upstream asset a cohort reads."""

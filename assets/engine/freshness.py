@@ -145,6 +145,10 @@ class Freshness:
         """An asset that does not apply is current when absent, but a run of its cohort stores it, to say why."""
         return not self.state(asset, cohort).current or self.partition(asset, cohort) is None
 
+    def still_due(self, run: PlannedRun, *, force: bool) -> list[str]:
+        """What was due only because its upstream might change can have turned out current."""
+        return [name for name in run.assets if force or self.needs_run(name, run.cohort)]
+
     def plan(self, cohorts: Iterable[str], *, until: str | None = None, force: bool = False) -> list[PlannedRun]:
         """Runs in which every partition comes after those that it reads.
 

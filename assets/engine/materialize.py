@@ -9,14 +9,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from oncostrata._support.digests import data_digest, stored_digest
 from oncostrata._support.errors import InputError, refuse
-from oncostrata._support.reading import reading_once
+from oncostrata._support.memory_settings import return_free_memory
+from oncostrata._support.reading import forget_large_files, reading_once
 from oncostrata.assets.engine.declaration import PLOT, Asset, Result, outcome
 from oncostrata.assets.engine.fingerprints import REVISIONS
 from oncostrata.assets.engine.freshness import Freshness, files_signature
+from oncostrata.assets.engine.plan import Key
 from oncostrata.assets.engine.revisions import revisions_for
 from oncostrata.assets.engine.step import Step
+from oncostrata.assets.graph import ASSETS
 from oncostrata.formats.tables.parquet import write_parquet
 from oncostrata.reports import kit
 from oncostrata.resources.disk import write_atomically
@@ -26,12 +31,21 @@ from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Cohort, LoadedStudy
 
 NO_RESULT = "The check produced no result, so it counts as failed."
-_LIBRARIES = ("oncostrata", "dagster", "numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn", "lifelines")
+_LIBRARIES = ("oncostrata", "dagster", "numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn")
 
 
 @cache
 def library_versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+
+
+def materialize_in_turn(key: Key, study: LoadedStudy, store: Store, *, run_id: str, force: bool) -> Partition:
+    """A step that comes too early is refused here, so that the store does not keep it as a failure."""
+    asset, freshness = ASSETS[key[0]], Freshness(study, store)
+    if force or freshness.needs_run(*key):
+        for upstream in freshness.available(asset, study.cohort(key[1])):
+            _current(freshness, *upstream)
+    return materialize(asset, study, store, key[1], run_id=run_id, force=force)
 
 
 @reading_once()
@@ -61,6 +75,7 @@ def materialize(
             )
             if previous and not force and previous.complete() and previous.manifest.code_version == asset.code_version:
                 step.previous = previous
+            cleanup.callback(_give_memory_back)
             manifest = _manifest(asset, step, result := _compute(asset, step), run_id=run_id)
             _write(result, manifest, draft / "content")
             return store.publish(draft / "content", manifest)
@@ -75,6 +90,12 @@ def materialize(
     except Exception as error:
         record(str(error) if isinstance(error, InputError) else repr(error))
         raise
+
+
+def _give_memory_back() -> None:
+    forget_large_files()
+    pa.default_memory_pool().release_unused()
+    return_free_memory()
 
 
 def _settings(asset: Asset, study: LoadedStudy, cohort: Cohort) -> dict[str, Any]:

@@ -14,18 +14,13 @@ import pandas as pd
 
 from oncostrata._support.errors import InputError, Problem
 from oncostrata.assays.base import Raw
+from oncostrata.assets.engine.declaration import BlockedError
 from oncostrata.formats.tables.parquet import ParquetFile
 from oncostrata.resources.compute import open_executor
 from oncostrata.resources.records import InputVersion
 from oncostrata.resources.sources import SourceDigests, SourceWatch
 from oncostrata.resources.store import Partition, Store
 from oncostrata.study.folder import Cohort, LoadedStudy
-
-
-class BlockedError(InputError):
-    """A check failed that must keep the partition from being published."""
-
-    check = ""
 
 
 @dataclass

@@ -18,6 +18,7 @@ from oncostrata.assets.shared.layers import layers_of
 from oncostrata.assets.shared.preflight import with_every_problem
 from oncostrata.assets.shared.rosters import outliers, roster_from, with_layers_groupings
 from oncostrata.checks.forecasts import training_forecast
+from oncostrata.methods.matrices import of_samples
 from oncostrata.study import plugins
 from oncostrata.study.settings.clinical import ARM, UNNAMED_ENDPOINT
 
@@ -53,7 +54,7 @@ def cohort_data(
         chosen = analysis_set(name, step.training.spec.train.analyses[name], candidates)
         chosen.unexplained.raise_if_any()
     data = CohortData(
-        matrix=matrix[list(chosen.patients["sample"])],
+        matrix=of_samples(matrix, chosen.patients["sample"]),
         patients=chosen.patients,
         covariates=covariates(step) if plugins.ANALYSES[name].uses_covariates else (),
         design=spec.design,

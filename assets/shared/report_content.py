@@ -170,7 +170,9 @@ def _comparison(step: Step, model: Model) -> tuple[str | None, pd.DataFrame | No
         ("Features that the other model lacks", len(new_features - old_features), len(old_features - new_features)),
     ]
     new, old = ({cohort: entry.verdicts for cohort, entry in registry.verdicts(v).items()} for v in versions)
-    for cohort in sorted({*new, *old}):
+    # A fellow validator may be at work just now, and has its own report.
+    shown = {step.cohort.name, step.cohort.training} if step.cohort.spec.validates else {*new, *old}
+    for cohort in sorted(shown & {*new, *old}):
         for name in model.record.analyses:
             verdicts = (str(side.get(cohort, {}).get(name, "none yet")) for side in (new, old))
             rows.append((f"Verdict on {name.replace('_', ' ')} in {cohort}", *verdicts))

@@ -27,7 +27,7 @@ Codes = Annotated[tuple[_Text, ...], Field(min_length=1), BeforeValidator(_as_li
 
 def fold(code: str) -> str:
     """The form in which codes are compared: text, less letter case, stray spaces and how an accent is encoded."""
-    return " ".join(normalize("NFKC", code).split()).casefold()
+    return " ".join((code if code.isascii() else normalize("NFKC", code)).split()).casefold()
 
 
 class Conflict(NamedTuple):

@@ -31,6 +31,13 @@ def told_to(listener: Callable[[str], object]) -> Iterator[None]:
         _listeners.remove(listener)
 
 
+def start_afresh(*, keep_display: bool) -> None:
+    """In a forked process, which reports to its parent."""
+    _listeners.clear()
+    if not keep_display:
+        _displays.clear()
+
+
 def tell(text: str) -> None:
     """Something that whoever is waiting should know now."""
     for listener in _listeners:

@@ -1,7 +1,7 @@
 """Each of a user's files is parsed once for a whole operation, however many checks and steps look at it."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -14,9 +14,13 @@ Arguments = ParamSpec("Arguments")
 Parsed = TypeVar("Parsed")
 Reader = Callable[Concatenate[Path, Arguments], Parsed]
 
+_LARGE_BYTES = 32 << 20
+_SIZE = 2
+"""Its place in a file's stamp."""
+
 _lock = Lock()
 _operations: list[None] = []
-_kept: dict[Callable[..., Any], dict[Hashable, Any]] = {}
+_kept: dict[Callable[..., Any], dict[tuple[tuple[int, ...], str], Any]] = {}
 
 
 @contextmanager
@@ -33,16 +37,24 @@ def reading_once() -> Iterator[None]:
                 _kept.clear()
 
 
+def forget_large_files() -> None:
+    """Between steps, since the next one needs the memory more than it needs the file."""
+    with _lock:
+        for results in _kept.values():
+            for key in [key for key in results if key[0][_SIZE] > _LARGE_BYTES]:
+                del results[key]
+
+
 def remembered(most: int) -> Callable[[Reader[Arguments, Parsed]], Reader[Arguments, Parsed]]:
-    """For a function of a file's path and hashable arguments, whose ``most`` latest results are kept until the file
-    is written to. Callers share a result, and must not change it."""
+    """For a function of a file's path, and of arguments that their `repr` tells apart. Its ``most`` latest results are
+    kept until the file is written to. Callers share a result, and must not change it."""
 
     def decorate(read: Reader[Arguments, Parsed]) -> Reader[Arguments, Parsed]:
         @wraps(read)
         def reader(path: Path, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Parsed:
             if not (_operations and (stamp := file_stamp(path))):
                 return read(path, *args, **kwargs)
-            key = (stamp, args, *kwargs.items())
+            key = (stamp, repr((args, kwargs)))
             with _lock:
                 results = _kept.setdefault(read, {})
                 if key in results:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from oncostrata.methods.matrices import of_samples
 from oncostrata.methods.quality.identical_rows import copied_rows
 from oncostrata.methods.quality.repeats import repeated_patients
 from oncostrata.study.settings.clinical import DESIGN_COLUMNS
@@ -55,7 +56,7 @@ def entered_twice(patients: pd.DataFrame, matrix: pd.DataFrame) -> Reasons:
     if "time_years" not in patients:
         return {}
     rows = patients.drop(columns=["sample", *DESIGN_COLUMNS], errors="ignore")
-    return copies(patients, repeated_patients(matrix[patients["sample"]], rows))
+    return copies(patients, repeated_patients(of_samples(matrix, patients["sample"]), rows))
 
 
 def with_copied_rows(patients: pd.DataFrame, markers: pd.DataFrame) -> Reasons:

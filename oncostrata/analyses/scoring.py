@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from oncostrata.analyses.base import Locked, scorer
+from oncostrata.methods.matrices import of_samples
 from oncostrata.study import plugins
 
 FEWEST_TO_ALIGN = 10
@@ -35,7 +36,7 @@ def weight_shares(name: str, model: Locked, training_profile: pd.DataFrame | Non
 
 def without_imputed(matrix: pd.DataFrame, measured: pd.DataFrame | None, fewest: int = 2) -> pd.DataFrame:
     """With gaps again, since imputed values distort a spread. A feature with under ``fewest`` others keeps them."""
-    if measured is None:
+    if measured is None or measured.to_numpy().all():
         return matrix
     known = measured.groupby(level=0).any().reindex(index=matrix.index, columns=matrix.columns, fill_value=True)
     known.loc[known.sum(axis=1) < fewest] = True
@@ -84,5 +85,5 @@ def scorable(name: str, model: Locked, patients: pd.DataFrame, covariates: Seque
 
 
 def score(name: str, model: Locked, version: str, matrix: pd.DataFrame, patients: pd.DataFrame) -> pd.DataFrame:
-    values = matrix.loc[scorer(name).features(model), list(patients["sample"])]
+    values = of_samples(matrix.loc[scorer(name).features(model)], patients["sample"])
     return scorer(name).predict(model, values, patients.reset_index(drop=True)).assign(model_version=version)

@@ -1,11 +1,12 @@
 """What each kind of assay provides. An assay is a module with the functions of `Assay`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, cast
 
+import numpy as np
 import pandas as pd
 
 from oncostrata._support.errors import Problem
@@ -66,6 +67,14 @@ class Inspection:
     """Features x ``sources``, for a table that people put together and that could hold an outcome."""
     other_ids: Sequence[str] = ()
     """Further ids by which the annotation or another cohort may meet the features."""
+    gaps: pd.Series | None = None
+    """In place of ``values``, which are large: the share of them that is missing in each row."""
+
+    def without_values(self) -> "Inspection":
+        if self.values is None:
+            return self
+        gaps = (~np.isfinite(self.values.to_numpy(dtype=float))).sum(axis=1)
+        return replace(self, values=None, gaps=pd.Series(gaps, self.values.index) / self.values.shape[1])
 
 
 class Assay(Protocol):
@@ -100,8 +109,9 @@ class Assay(Protocol):
     def measured(self, raw: Raw, normalized: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
         """For an assay that imputes: `Normalized.measured` again, from what was read and `Normalized.tables`."""
 
-    def without_samples(self, reference: Reference) -> Reference:
-        """The reference with no sample's values in it, and the same effect. Without it a model cannot be packed."""
+    def without_samples(self, reference: Reference, used: Collection[str]) -> Reference:
+        """The reference with no sample's values in it, and the same effect on the ``used`` features. Without it a
+        model cannot be packed."""
 
     def unfiltered(self, raw: Raw, reference: Reference) -> Reference:
         """For an assay whose `fit` drops features that were measured: the reference, keeping them all."""

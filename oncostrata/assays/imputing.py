@@ -1,5 +1,7 @@
 """What the assays that fill gaps share."""
 
+from collections.abc import Collection
+
 from oncostrata.assays.base import Reference
 from oncostrata.methods.imputation import Imputation
 from oncostrata.study.settings.data import DataSpec
@@ -12,5 +14,5 @@ def describe_imputation(spec: DataSpec, rows: str) -> str:
     )
 
 
-def without_profiles(reference: Reference) -> Reference:
-    return {**reference, **Imputation.from_tables(reference).without_profiles().to_tables()}
+def without_profiles(reference: Reference, used: Collection[str]) -> Reference:
+    return {**reference, **Imputation.from_tables(reference).without_profiles(used).to_tables()}

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from oncostrata.assays.base import Inspection
@@ -19,9 +18,8 @@ def measured_in(found: Inspection, data: DataSpec, path_of: Callable[[str], Path
     Of a table's values only the gaps count: a row that ``max_missing`` would drop is not measured.
     """
     features = pd.Index(found.features, dtype=object)
-    if found.values is not None:
-        gaps = (~np.isfinite(found.values.to_numpy(dtype=float))).mean(axis=1)
-        features = found.values.index[gaps <= data.max_missing]
+    if (gaps := found.without_values().gaps) is not None:
+        features = gaps.index[gaps <= data.max_missing]
     ids = sorted(set(features[~is_placeholder(features)]))
     if data.features == "genes":
         return Naming.of(data, path_of).genes_of(ids)

@@ -134,14 +134,13 @@ class _Checker:
             paths = cohort.data_files() if samples is None else list(map(cohort.resolve, samples["file"].unique()))
         if (data.file or data.sheet) and not paths:
             return
-        found = self._found[cohort.name] = inspect_files(
-            cohort, paths, None if samples is None else list(samples["source"])
-        )
+        found = inspect_files(cohort, paths, None if samples is None else list(samples["source"]))
+        self._found[cohort.name] = found.without_values()
         result.problems += found.problems
         result.warnings += found.warnings
         result.counts.update(found.counts)
         if found.values is not None and samples is not None:
-            values = found.values.set_axis(list(samples["sample"]), axis=1)
+            values = found.values.set_axis(list(samples["sample"]), axis=1, copy=False)
             result.problems += copied_outcomes(cohort, values, self._patients(cohort))
 
     def _measured_features(self, name: str) -> pd.DataFrame:
@@ -155,10 +154,10 @@ class _Checker:
             # One sample's own file is enough to tell the features; a table's gaps need all its samples.
             self._found[name] = inspect_files(
                 cohort, [cohort.resolve(samples["file"].iloc[0])], list(samples["source"])
-            )
+            ).without_values()
         found, data, training = self._found[name], cohort.spec.data, self._study.cohort(cohort.training).spec.data
         if cohort.spec.validates and data.shares_reference_of(training) and name not in training.shared_with:
-            found = replace(found, values=None)  # The training cohort's reference fills its gaps, however many.
+            found = replace(found, gaps=None)  # The training cohort's reference fills its gaps, however many.
         return measured_in(found, data, cohort.resolve)
 
     def _ids(self, cohort: Cohort) -> list[str]:
@@ -204,6 +203,7 @@ class _Checker:
 
     def _forecast(self, cohort: Cohort, name: str, patients: int, result: CohortCheck) -> list[str]:
         features = result.counts.get("genes", len(self._found.get(cohort.name, Inspection()).features))
+        features += sum(len(self._found.get(layer.name, Inspection()).features) for layer in cohort.layers())
         text = training_forecast(self._study, cohort, name, patients=patients, features=features)
         return [text] if text else []
 

@@ -30,6 +30,7 @@ def joined(sheet: pd.DataFrame, path: Path, spec: ClinicalSpec, used: Iterable[s
     known = ids.isin(second.index)
     if not known.any():
         cause = f"None of its ids, such as {listed(second.index, 3)}, is in {path.name}"
+        cause = cause if len(second) else "It has no rows"
         raise refuse(cause, "Is it the right file for `join`?", file=second_path)
     if len(absent := ids[~known & (ids != "")].unique()):
         notes.append(f"{second_path.name} has no row for {listed(absent)}, so its columns are empty there.")

@@ -39,6 +39,8 @@ def unit_named(word: str) -> str | None:
 
 
 def _split_unit(text: str) -> tuple[str, str]:
+    if text[-1:].isdigit():
+        return text, ""
     match = _WITH_UNIT.fullmatch(text) or _MAGE_MEASUREMENT.search(text)
     if match and (unit := unit_named(match["unit"])):
         return match["number"], unit
@@ -63,7 +65,7 @@ def _quantities(rows: Rows, cells: pd.Series, declared_unit: str | None = None) 
 
 
 def _like_codes(numbers: pd.Series) -> pd.Series:
-    return numbers.map(lambda number: bool(_USUAL_CODE.fullmatch(f"{number:.10g}"))).astype(bool)
+    return numbers.isin([number for number in numbers.unique() if _USUAL_CODE.fullmatch(f"{number:.10g}")])
 
 
 def _note_likely_codes(rows: Rows, cells: pd.Series, numbers: pd.Series) -> None:

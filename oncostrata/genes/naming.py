@@ -21,6 +21,8 @@ SEVERAL_GENES = "it names several genes"
 AMBIGUOUS = "its name is an alias of several genes"
 UNKNOWN = "its name is not in the table of gene names"
 
+_PLAIN_SYMBOL = re.compile(r"(?!ENS)[A-Z][A-Z0-9]*")
+"""Most names are such, and are neither an accession nor a date."""
 _SEPARATORS = re.compile(r"///|[;,]")
 
 
@@ -52,6 +54,8 @@ class Naming:
 
     def gene(self, name: str) -> tuple[str, str]:
         """The gene that a name stands for, or else "" and the reason."""
+        if self.table is None and _PLAIN_SYMBOL.fullmatch(name) and not names_no_gene(name):
+            return name, ""
         parts = [part for part in map(str.strip, _SEPARATORS.split(name)) if not names_no_gene(part)]
         found = [self._candidates(part) for part in parts]
         if len({genes or part for genes, part in zip(found, parts, strict=True)}) > 1:
@@ -65,7 +69,7 @@ class Naming:
         features = list(dict.fromkeys(features))
         annotation = self.annotation or {}
         symbols = {plain_id(feature): name for feature, name in annotation.items()}
-        names = [annotation.get(feature) or symbols.get(plain_id(feature), "") for feature in features]
+        names = [annotation.get(feature) or symbols.get(plain_id(feature), "") for feature in features if annotation]
         # If the annotation names none of the features, they are genes already, as when transcripts were summed.
         names = names if any(names) else features
         rows = [(feature, *self.gene(name)) for feature, name in zip(features, names, strict=True)]

@@ -1,6 +1,6 @@
 """A small unpenalised Cox regression with Efron's ties, strata, entry, weights and robust errors, as R's ``coxph``.
 
-It exists beside lifelines for two reasons: a permutation test fits hundreds of these, and lifelines' robust errors
+It is not lifelines' for two reasons: a permutation test fits hundreds of these, and lifelines' robust errors
 treat tied times as distinct, so that they depend on the order of the rows.
 """
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import copysign, inf, isnan, nan, sqrt
 from statistics import NormalDist
 
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 _LEAST_DEVIANCE = 1e-3
@@ -69,6 +68,8 @@ def profiled_effect(deviance: Callable[[float], float], stopped_at: float, alpha
         return Effect(nan, nan, alpha)
     z = copysign(sqrt(at_zero), stopped_at)
     # The finite end lies between zero and the fit if the test is significant, and otherwise beyond zero.
+    from scipy.optimize import brentq
+
     step = stopped_at / 64 if at_zero > quantile**2 else -stopped_at / 64
     for _ in range(_DOUBLINGS):
         if (deviance(step) > quantile**2) != (at_zero > quantile**2):

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from oncostrata.methods.matrices import row_variances
+
 
 def is_control(names: pd.Index, prefix: str) -> np.ndarray:
     """Also after a layer's name."""
@@ -32,7 +34,7 @@ def filter_table(
     """
     values = matrix.to_numpy(dtype=float)
     control = is_control(matrix.index, control_prefix)
-    variance = values.var(axis=1, ddof=1) if variances is None else variances[matrix.index].to_numpy()
+    variance = row_variances(values) if variances is None else variances[matrix.index].to_numpy()
     groups = np.zeros(len(matrix)) if layers is None else layers
     ranks = pd.Series(variance).mask(control).groupby(groups).rank(method="first", ascending=False)
     kept, statistics = (ranks <= most).to_numpy(), {"mean": values.mean(axis=1), "variance": variance}

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
 from oncostrata._support.errors import refuse
 from oncostrata.methods.linear_fit import GeneWeights
@@ -44,6 +43,8 @@ class GivenSignature:
         It is if most of it lies among twice as many of them, beyond chance, or if it has their very weights.
         """
         given, learnt = pd.Series(self.weights, self.features), learnt[learnt != 0]
+        from scipy.stats import hypergeom
+
         for weights in (learnt * spreads.reindex(learnt.index), learnt):
             leading = weights.abs().nlargest(2 * len(given)).index
             found = len(given.index.intersection(leading))

@@ -8,7 +8,7 @@ Finding every row's neighbours is quadratic in the rows, and most matrices have 
 searches only for rows that have a gap in training, and freezes the profiles that decide the search for all the others.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Self
@@ -45,9 +45,13 @@ class Imputation:
     """(rows, k), int32: the nearest rows, nearest first; -1 where there is none, or none was needed yet."""
     counts: dict[str, int]
 
-    def without_profiles(self) -> Self:
-        """With every row's neighbours found, so that the training samples' values are no longer needed."""
-        neighbours = _with_neighbours(self.neighbours, np.arange(len(self.means)), self.profiles, None)
+    def without_profiles(self, used: Collection[str]) -> Self:
+        """Without the training samples' values, and so with the neighbours of the ``used`` ids found now.
+
+        Another row that had no gap in training will stand at its mean where it has one.
+        """
+        wanted = np.flatnonzero(self.rows.get_level_values("id").isin(used))
+        neighbours = _with_neighbours(self.neighbours, wanted, self.profiles, None)
         return replace(self, neighbours=neighbours, profiles=np.full((1, len(self.means)), np.nan, np.float32))
 
     def to_tables(self) -> dict[str, pd.DataFrame]:
@@ -97,7 +101,9 @@ def fit_imputation(
 
     rows = _row_keys(values.index)[kept]
     spaced = np.linspace(0, samples - 1, min(samples, PROFILE_SAMPLES)).round().astype(int)
-    profiles = np.ascontiguousarray(data.T[np.ix_(spaced, kept)] - means[kept], dtype=np.float32)
+    profiles = np.empty((len(spaced), kept.size), np.float32)
+    for profile, sample in zip(profiles, spaced, strict=True):
+        profile[:] = data[kept, sample] - means[kept]
     profiles[~np.isfinite(profiles)] = np.nan
     unsearched = np.full((kept.size, neighbours), -1, dtype=np.int32)
     counts = {
@@ -195,7 +201,7 @@ def _with_neighbours(
 ) -> np.ndarray:
     """``known``, with the neighbours of the ``wanted`` rows found where they are not yet."""
     pending = wanted[known[wanted, 0] < 0]
-    if not pending.size:
+    if not pending.size or (len(profiles) == 1 and np.isnan(profiles).all()):
         return known
     parts = [pending[start : start + _ROWS_PER_SEARCH] for start in range(0, pending.size, _ROWS_PER_SEARCH)]
     found = stream(_search, parts, profiles, known.shape[1], executor=executor, label="Finding neighbours")

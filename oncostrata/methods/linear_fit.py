@@ -40,13 +40,17 @@ class GeneWeights:
         """The columns that have a weight, the largest per standard deviation first. ``values`` are within limits."""
         sizes = np.abs(weights) * values.std(axis=0)
         positions = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        values, weights = values[:, positions], weights[positions]
+        values, weights = values.take(positions, axis=1), weights[positions]
         spread = float((values * weights).sum(axis=1).std())
         return cls(positions, values.mean(axis=0), weights, spread, None if limits is None else limits[:, positions])
 
     def values(self, features: Features) -> np.ndarray:
         """Patients x genes, from patients x all the columns that were fitted."""
-        values = features[:, self.positions] if isinstance(features, np.ndarray) else features.features(self.positions)
+        values = (
+            features.take(self.positions, axis=1)
+            if isinstance(features, np.ndarray)
+            else features.features(self.positions)
+        )
         return within(values, self.limits)
 
     def part(self, features: Features) -> np.ndarray:

@@ -5,7 +5,6 @@ from math import nan
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from oncostrata._support.errors import listed, refuse
@@ -111,6 +110,8 @@ def _reml(effects: np.ndarray, variances: np.ndarray) -> float:
     def slope(tau_squared: float) -> float:
         weights, squares = terms(tau_squared)
         return weights**2 @ (squares + 1 / weights.sum()) - weights.sum()
+
+    from scipy.optimize import brentq
 
     least = variances.min()
     grid = np.append(0, np.geomspace(least / 100, 10 * (np.ptp(effects) ** 2 + variances.max()), 200))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from lifelines import KaplanMeierFitter
 from scipy.special import chdtrc, ndtr, ndtri
 
 from oncostrata.methods.folds import rows_of_each
@@ -95,5 +94,5 @@ def median_follow_up(outcome: Survival) -> float:
     """From entry, by reverse Kaplan-Meier, in which censoring is the event."""
     time = outcome.time if outcome.design.entry is None else outcome.time - outcome.design.entry.clip(0)
     censored = ~any_event(outcome.event, outcome.design)
-    median = KaplanMeierFitter().fit(time, censored).median_survival_time_ if len(time) else np.nan
-    return float(median) if np.isfinite(median) else np.nan
+    curve = Incidence.of(time, censored)
+    return float(next(iter(curve.times[curve.free <= 0.5 + 1e-12]), np.nan))

@@ -87,7 +87,8 @@ def features_off_scale(
     values = shift.standardised(matrix, profile)
     of_model = values[values.index.isin(used)]
     found = OffScale(list(_cohort_problems(values, of_model)))
-    for sample, distance in shift.distant_samples(values, of_model).items():
+    known = without_imputed(values, measured, fewest=0)
+    for sample, distance in shift.distant_samples(known, known[known.index.isin(used)]).items():
         found.patients.append((str(sample), f"its values lie {distance:.1f} standard deviations from training's"))
     return found
 

@@ -90,7 +90,7 @@ def packed_bytes(model: LockedModel, pipeline: Pipeline, card: ModelCard) -> byt
     for whole in (model.training, pipeline):
         for part in (whole, *map(whole.of_layer, whole.spec.layers)):
             _require_enough_values(part.reference)
-    reading = dict(anonymous_reference(pipeline.spec, pipeline.reference))
+    reading = dict(anonymous_reference(pipeline.spec, pipeline.reference, model.features))
     # Scoring needs no more of it, and the mean of a gene that one patient alone expresses would give their value.
     for name in ("profile", *(f"{table_prefix(layer)}profile" for layer in pipeline.spec.layers)):
         reading[name] = reading[name][["feature", "median"]]

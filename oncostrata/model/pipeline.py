@@ -8,11 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from oncostrata.analyses.scoring import without_imputed
 from oncostrata.assays.base import Normalized, Raw, Reference, Request, assay, prefixed, unprefixed
-from oncostrata.genes.choice import GENE_CHOICE, by_gene
+from oncostrata.formats.genes.ids import find_ids
+from oncostrata.genes.choice import GENE_CHOICE, by_gene, chosen
 from oncostrata.methods import quality
+from oncostrata.samples.layer_rows import layer_of_rows
 from oncostrata.samples.new_samples import list_new_samples
 from oncostrata.study.settings.cohort import CohortFile
+from oncostrata.study.settings.layers import FIRST_LAYER, feature_prefix
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,29 @@ def table_prefix(layer: str) -> str:
     return f"layer--{layer}--"
 
 
-def anonymous_reference(spec: CohortFile, reference: Reference) -> Reference:
-    """With no sample's values in it, as far as each layer's assay can take them out."""
+def anonymous_reference(spec: CohortFile, reference: Reference, features: Sequence[str]) -> Reference:
+    """With no sample's values in it, as far as each layer's assay can take them out. ``features`` are the model's."""
     whole = Pipeline(spec, reference, None)
-    tables = whole.own_tables()
+    tables, used = whole.own_tables(), pd.Index(features, dtype=object)
+    layers = layer_of_rows(used, spec.layers)
     if hasattr(method := assay(spec.data.kind), "without_samples"):
-        tables = dict(method.without_samples(tables))
+        tables = dict(method.without_samples(tables, _rows_behind(used[layers == FIRST_LAYER], tables)))
     for layer in spec.layers:
         own = whole.of_layer(layer)
-        tables |= prefixed(table_prefix(layer), anonymous_reference(own.spec, own.reference))
+        its = list(used[layers == layer].str.removeprefix(feature_prefix(layer)))
+        tables |= prefixed(table_prefix(layer), anonymous_reference(own.spec, own.reference, its))
     return tables
+
+
+def _rows_behind(features: pd.Index, reference: Reference) -> list[str]:
+    """The ids under which a model's features are read. A validator may spell them otherwise, or measure genes."""
+    rows = pd.Index(reference["profile"]["feature"])
+    found = find_ids(list(features), list(rows))
+    names = rows[found[found >= 0]]
+    if GENE_CHOICE not in reference:
+        return list(names)
+    genes = chosen(reference[GENE_CHOICE])
+    return list(genes.index[genes.isin(names)])
 
 
 def new_samples(
@@ -92,7 +109,9 @@ def quality_flags(batch: Normalized, pipeline: Pipeline) -> pd.DataFrame:
     """The samples that lie beyond the limits of the pipeline's cohort."""
     data, reference, metrics = pipeline.spec.data, pipeline.reference, batch.metrics
     if not data.assay.yes_or_no:
-        metrics = metrics.assign(distance=quality.distances(batch.matrix, reference["profile"]).to_numpy())
+        # A pack fills the gaps outside its model in another way, and has to flag the same samples.
+        measured = without_imputed(batch.matrix, batch.measured, fewest=0)
+        metrics = metrics.assign(distance=quality.distances(measured, reference["profile"]).to_numpy())
     return quality.flag_arrays(metrics, reference["limits"], unit=data.assay.unit)
 
 

@@ -14,8 +14,7 @@ from oncostrata.simulation.studies import write_trial_cohort
 from oncostrata.simulation.trial import Trial, simulate_trial
 
 TRUTH = "planted-truth.json"
-TRIAL_COHORTS, GASTRIC_COHORTS = ("trial", "clinic", "null_trial"), ("gastric", "gastric_second")
-COHORTS = TRIAL_COHORTS + GASTRIC_COHORTS
+COHORTS = ("trial", "clinic", "null_trial", "gastric", "gastric_second")
 PATIENTS, PROBE_SETS, PERMUTATIONS = 240, 2000, 39
 _STUDY_FILE = "# A simulated study, written by `oncostrata demo`.\nseed: 0\nschedule: 0 2 * * *\n"
 

@@ -51,6 +51,8 @@ class Cost:
     work: Callable[[Any, int, int], Work] = lambda settings, patients, features: Work()
     shortcuts: Callable[[Any], Mapping[str, object]] = lambda settings: {}
     """Values of single settings that may be quicker than these, those that lose least first."""
+    in_parts: "Callable[[int, int], Cost] | None" = None
+    """From a cohort's numbers of layers and of pooled members, for an analysis that leaves each out in turn."""
 
 
 def fewest_permutations(alpha: float) -> int:
@@ -86,7 +88,7 @@ def _shortened(cost: Cost, settings: Any, patients: int, features: int) -> Itera
 
 
 def spoken(seconds: float) -> str:
-    """Rounded, as the estimates are good to a factor of two or three."""
+    """Rounded, as the estimates are good to a factor of two."""
     units = (("day", 86_400), ("hour", 3_600), ("minute", 60))
     unit, length = next((each for each in units if seconds >= 1.5 * each[1]), ("second", 1))
     count = max(1, round(seconds / length))

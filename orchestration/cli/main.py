@@ -7,8 +7,8 @@ from functools import cache
 import typer
 
 from oncostrata._support import progress
-from oncostrata._support.collector import collect_rarely
 from oncostrata._support.errors import InputError, Problem
+from oncostrata._support.memory_settings import tune_memory
 from oncostrata.orchestration.cli import figures, forget, inspect, lineage, models, plan, run, scoring, start
 from oncostrata.orchestration.cli.bars import progress_bar
 from oncostrata.orchestration.cli.options import say
@@ -46,7 +46,7 @@ for command in (
 
 
 def main() -> None:
-    collect_rarely()
+    tune_memory()
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     try:
         # Each step of a long job announces the whole of it, and once is enough here.

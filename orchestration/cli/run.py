@@ -1,14 +1,17 @@
 """`run`, `ui` and `demo`."""
 
-import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from oncostrata.orchestration.addresses import REPORT_PORT, UI_PORT
 from oncostrata.orchestration.cli.options import Cohorts, StudyOption, open_study, say
+
+if TYPE_CHECKING:
+    from oncostrata.orchestration.helpers import Helper
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")]
 ReportPort = Annotated[int | None, typer.Option(min=1, max=65535, help="The reports' port; by default the next one.")]
@@ -21,13 +24,21 @@ def run(
     study: StudyOption = Path(),
 ) -> None:
     """Materialise what is out of date, in order."""
+    from oncostrata.orchestration.helpers import started_helpers
+
+    with started_helpers() as helpers:
+        failures = _run(study, helpers, cohorts or (), until=until, force=force)
+    stop_on_failures(failures)
+
+
+def _run(
+    folder: Path, helpers: Sequence["Helper"], cohorts: Sequence[str] = (), **options: Any
+) -> dict[str, list[str]]:
     from oncostrata.operations.run import run_study
     from oncostrata.orchestration.execution import execute_in_dagster
 
-    failures = run_study(
-        *open_study(study), cohorts or (), until=until, force=force, execute=execute_in_dagster, tell=say
-    )
-    stop_on_failures(failures)
+    execute = partial(execute_in_dagster, helpers=helpers)
+    return run_study(*open_study(folder), cohorts, execute=execute, tell=say, **options)
 
 
 def stop_on_failures(failures: dict[str, list[str]]) -> None:
@@ -60,32 +71,17 @@ def demo(
     port: Port = UI_PORT,
 ) -> None:
     """Write a simulated study, run it, print the results and open the UI."""
-    from oncostrata.operations.demo import against_planted_truth
-    from oncostrata.simulation.demo import GASTRIC_COHORTS, TRIAL_COHORTS, TRUTH, write_demo
+    from oncostrata.orchestration.helpers import started_helpers
 
     say(f"A simulated study, in {folder}. Oncostrata is for research, not for treating patients.")
-    if (folder / TRUTH).exists():
-        run(study=folder)  # its user may have changed which cohort needs which
-    else:
-        write_demo(folder)
-        _run_side_by_side(folder, TRIAL_COHORTS, GASTRIC_COHORTS)
+    with started_helpers() as helpers:
+        from oncostrata.operations.demo import against_planted_truth
+        from oncostrata.simulation.demo import TRUTH, write_demo
+
+        if not (folder / TRUTH).exists():
+            write_demo(folder)
+        failures = _run(folder, helpers)
+    stop_on_failures(failures)
     say("\n  ".join(["\nAgainst the planted truth", *against_planted_truth(*open_study(folder))]))
     if not no_ui:
         ui(port=port, study=folder)
-
-
-def _run_side_by_side(folder: Path, own: Sequence[str], others: Sequence[str]) -> None:
-    """Compiling and drawing use one core, so a second process runs ``others``. What it says is shown afterwards."""
-    from subprocess import PIPE, Popen
-
-    command = [sys.executable, "-P", "-m", "oncostrata.orchestration", "run", *others, "--study", str(folder.resolve())]
-    with Popen(command, stdout=PIPE, stderr=PIPE, text=True) as second:
-        try:
-            run(list(own), study=folder)
-            output, errors = second.communicate()
-        finally:
-            second.terminate()
-    say(f"\n{output.rstrip()}")
-    if second.returncode:
-        say(errors.rstrip() or f"The run of {' and '.join(others)} was killed. Run the demo again.", error=True)
-        raise typer.Exit(1)

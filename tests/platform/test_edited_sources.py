@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncostrata._support.errors import InputError
-from oncostrata.assays.affymetrix import assay as affymetrix
+from oncostrata._support.reading import reading_once, remembered
 from oncostrata.assets import clinical_table, sample_list
 from oncostrata.resources.lineage.audit import Audit
 from oncostrata.resources.sources import SourceWatch
@@ -113,7 +113,7 @@ def test_an_edit_that_is_undone_within_the_step_is_named_and_stores_nothing(tmp_
     assert table(tmp_path, "clinical_table", "c")["age"][0] == 50
 
 
-def test_a_layout_that_was_edited_while_it_was_parsed_is_not_remembered(tmp_path):
+def test_a_file_that_was_edited_while_it_was_parsed_is_not_remembered(tmp_path):
     (path := tmp_path / "layout").write_text("before")
     SourceWatch().add([path])
 
@@ -123,10 +123,10 @@ def test_a_layout_that_was_edited_while_it_was_parsed_is_not_remembered(tmp_path
         save(path, "before")
         return read
 
-    with mock.patch.object(affymetrix, "read_layout", meanwhile):
-        affymetrix._layout_in(path)
-    with mock.patch.object(affymetrix, "read_layout", Path.read_text):
-        assert affymetrix._layout_in(path) == "before"
+    readers = iter([meanwhile, Path.read_text])
+    read = remembered(2)(lambda path: next(readers)(path))
+    with reading_once():
+        assert [read(path) for _ in range(3)] == ["edited", "before", "before"]
 
 
 def test_a_samples_file_that_is_away_for_a_moment_stays_in_the_cohort(tmp_path):

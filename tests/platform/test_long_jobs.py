@@ -56,6 +56,19 @@ def test_a_small_job_is_passed_over_and_a_large_one_gets_valid_settings(name):
         plugins.ANALYSES[name].settings(**yaml.safe_load(setting))
 
 
+def test_each_layer_is_another_cross_validation_and_each_member_a_fold():
+    spec = plugins.ANALYSES["prognosis"]
+    plain, layers, pool = (
+        spec.cost.in_parts(*parts).work(spec.settings(), 3000, 5000).verdict for parts in ((1, 0), (4, 0), (1, 3))
+    )
+    assert layers / plain == pytest.approx(5, rel=0.1)
+    assert pool / plain < 0.3
+
+
+def test_a_long_sheet_of_few_markers_is_no_long_job():
+    assert said("prognosis", 50_000, 20) == ""
+
+
 def test_a_given_signature_is_no_long_job():
     assert said("treatment_benefit", 5_000, 20_000, signature={"weights": {"ESR1": 1}}) == ""
 

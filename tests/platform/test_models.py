@@ -101,7 +101,7 @@ def test_a_score_is_the_same_alone_in_a_batch_and_in_the_asset(study, tmp_path):
 def test_predict_names_what_it_lacks(study):
     cli(study, "promote", "trial")
     file, sheet = study / "cohorts/second/cel/S001.CEL.gz", study / "cohorts/second/clinical.csv"
-    assert "--clinical SHEET, with the columns 'Patient', 'Age'" in predict(study, "trial", [file], status=1)
+    assert "with the columns 'Patient', 'Age'" in predict(study, "trial", [file], status=1)
     assert "It is a folder" in predict(study, "trial", [file.parent], "--clinical", sheet, status=1)
     assert "repeated" in predict(study, "trial", [file, file], "--clinical", sheet, status=1)
     set_cell(study, "second", 0, "Age", "")

@@ -63,6 +63,22 @@ def test_a_matrix_with_gaps_scores_the_same_without_the_training_values(trained,
     assert scores[["score", "prognosis_score", "response_probability"]].notna().mean().min() > 0.9
 
 
+def test_gaps_outside_the_model_change_no_warning(tmp_path):
+    rng = np.random.default_rng(0)
+    matrix = write_trial(tmp_path, "trial", seed=1, train={"prognosis": {"panel": 5}}).matrix
+    modules = np.repeat(rng.normal(size=(5, 90)), 40, axis=0) / 2 + rng.normal(size=(200, 90)) / 10
+    matrix = pd.concat([matrix, pd.DataFrame(8 + modules, [f"X{number}" for number in range(200)], matrix.columns)])
+    matrix.to_csv(tmp_path / "cohorts/trial/expression.csv", index_label="id")
+    update(tmp_path, until="fitted_models")
+    cli(tmp_path, "pack", "trial", "-o", tmp_path / "panel.zip")
+    unused = ~matrix.index.isin(oncostrata.load_model(tmp_path / "panel.zip").model.features)
+    matrix.iloc[60:] = 8 + modules * np.r_[np.ones(65), np.linspace(2, 5, 25)]
+    matrix.mask((rng.random(matrix.shape) < 0.18) & unused[:, None]).to_csv(tmp_path / "new.csv")
+    sheet = tmp_path / "cohorts/trial/clinical.csv"
+    scores = assert_scores_as_predict(tmp_path, "trial", [tmp_path / "new.csv"], sheet, tmp_path)
+    assert 5 < scores["quality"].str.contains("far from the other").sum() <= 25
+
+
 def test_a_feature_that_one_patient_has_is_not_packed(tmp_path):
     write_trial(tmp_path, "trial", seed=1, train={"prognosis": {"learner": "coexpression"}}, data={"max_missing": 0.99})
     path = tmp_path / "cohorts/trial/expression.csv"

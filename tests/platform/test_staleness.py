@@ -49,7 +49,7 @@ def test_an_edit_that_changes_no_table_stops_there(study):
 
 def test_an_edit_that_keeps_size_and_time_is_seen(study):
     sheet = study / "cohorts/trial/clinical.csv"
-    with mock.patch("oncostrata.resources.sources._CLOCK_TICK_NS", -1):
+    with mock.patch("oncostrata.resources.sources.CLOCK_TICK_NS", -1):
         assert not due(study)
     before = sheet.stat()
     sheet.write_text(sheet.read_text().replace("T001", "T00X"))

@@ -15,7 +15,6 @@ QUICK = (
     "workbook, rows",
     "workbook, cells",
     "series matrix",
-    "R data, texts",
     "SPSS",
     "sample's counts, lines",
     "GTF, lines",
@@ -37,3 +36,10 @@ def test_a_file_past_a_limit_takes_little_memory(tmp_path, case):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_r_data_is_refused_for_the_texts_that_it_declares(tmp_path):
+    """It is parsed in memory, so `read_bytes` reserves its room first."""
+    CASES["R data, texts"][1](tmp_path / "input")
+    with pytest.raises(InputError, match="the limit of 20,000,000 texts"):
+        resolve_name("oncostrata.formats.tables.sheet:read_sheet")(tmp_path / "input")

@@ -22,14 +22,17 @@ PRELOADED = [
 
 
 def run(study, kill_at, count):
-    """`oncostrata run`, killed without warning at its ``kill_at``-th change to the study folder."""
+    """`oncostrata run`, killed without warning at its or a helper's ``kill_at``-th change to the study folder."""
+    command = os.getpid()
 
     def watch(event, arguments):
         writes = event in _EVENTS or (event == "open" and "w" in str(arguments[1]))
         if writes and str(study) in str(arguments):
-            count.value += 1
-            if count.value == kill_at:
-                os.kill(os.getpid(), signal.SIGKILL)
+            with count.get_lock():  # never released after a kill, so that nobody writes again
+                count.value += 1
+                if count.value == kill_at:
+                    os.kill(command, signal.SIGKILL)
+                    os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(watch)
     with without_pictures():
@@ -49,7 +52,7 @@ def start(study, kill_at=None):
 def finish(study, kill_at=None):
     process, count = start(study, kill_at)
     process.join()
-    return process.exitcode, count.value
+    return process.exitcode, count.get_obj().value
 
 
 @pytest.fixture(scope="module")

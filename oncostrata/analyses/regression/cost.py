@@ -6,31 +6,43 @@ from oncostrata.analyses.regression.settings import RegressionSettings
 from oncostrata.study.durations import DICTIONARY, Cost, Rate, Work
 
 _RIDGE_PATH = Rate(0.17, 1.85, 0.25)
-_BLOCKS_FIT = Rate(2.0, 1.9, 0.4)
+_BLOCKS_FIT = Rate(0.85, 1.6, 0.55)
+_MANY_PATIENTS = 1_000
 
 
-def regression_cost(lasso_path: Rate) -> Cost:
+def regression_cost(lasso_path: Rate, layers: int = 1, members: int = 0) -> Cost:
     """A path is that of one fold, or of all patients. The lasso has another solver for each outcome."""
-    return Cost(partial(_work, lasso_path), _shortcuts)
+    return Cost(partial(_work, lasso_path, layers, members), _shortcuts, partial(regression_cost, lasso_path))
 
 
-def _work(lasso_path: Rate, settings: RegressionSettings, patients: int, features: int) -> Work:
-    features, outer = min(features, settings.max_features), min(settings.outer_folds, patients)
+def _work(
+    lasso_path: Rate, layers: int, members: int, settings: RegressionSettings, patients: int, features: int
+) -> Work:
+    features = min(features, settings.max_features * layers)
+    outer = members if members > 2 else min(settings.outer_folds, patients)
     dictionary = DICTIONARY.at(patients, features)
 
     def of(learner: str) -> Work:
         """The fit to all patients, and the outer folds'."""
         if learner == "coexpression":
             return Work(dictionary, 0.5 * dictionary)
-        rate = {"blocks": _BLOCKS_FIT, "ridge": _RIDGE_PATH}.get(learner, lasso_path)
-        fits = 1 if learner == "blocks" else min(settings.folds, patients) + 1
+        if learner == "blocks":
+            return Work(_blocks_fit(patients, features), outer * _blocks_fit(patients * (1 - 1 / outer), features))
+        rate, fits = _RIDGE_PATH if learner == "ridge" else lasso_path, min(settings.folds, patients) + 1
         return Work(fits * rate.at(patients, features), outer * fits * rate.at(patients * (1 - 1 / outer), features))
 
     compared = sum(of(entry).verdict for entry in settings.compare if isinstance(entry, str))
     if settings.signature:
         return Work(0.0, compared)
     own = of(settings.learner)
-    return Work(own.fit, dictionary + (2 if settings.panel else 1) * own.verdict + compared)
+    rounds = 1 + bool(settings.panel) + (layers if layers > 1 else 0)
+    return Work(own.fit, dictionary + rounds * own.verdict + compared)
+
+
+def _blocks_fit(patients: float, features: int) -> float:
+    """Once they outnumber the features, more patients cost only in proportion."""
+    most = min(patients, max(features, _MANY_PATIENTS))
+    return _BLOCKS_FIT.at(most, features) * patients / most if most else 0.0
 
 
 def _shortcuts(settings: RegressionSettings) -> dict[str, object]:

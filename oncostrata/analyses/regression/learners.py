@@ -22,7 +22,7 @@ def named_learner(settings: Any, data: CohortData, features: pd.Index) -> Learne
 
 def _calls(data: CohortData, features: pd.Index) -> np.ndarray:
     """Not within batches, where a call is no whole number any more."""
-    return are_calls(data.matrix.to_numpy(dtype=float))[data.matrix.index.get_indexer(features)]
+    return are_calls(data.matrix.to_numpy(dtype=float)[data.matrix.index.get_indexer(features)])
 
 
 def blocks_learner(data: CohortData, features: pd.Index) -> Blocks:

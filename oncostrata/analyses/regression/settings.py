@@ -21,6 +21,10 @@ EXAMPLE = ("{}", "{panel: 15} gives a model of 15 features, and {compare: [ridge
 REVISIONS = (
     *(Revision(asset, "wild values", "ridge now clips wild values") for asset in ("fitted_models", "cross_validation")),
     Revision("fitted_models", "one patient", "a model now has intervals, and no risk from a few patients at risk"),
+    *(
+        Revision(asset, "fewer steps", "the solvers now take fewer steps, which moves the last digits")
+        for asset in ("fitted_models", "cross_validation")
+    ),
 )
 
 

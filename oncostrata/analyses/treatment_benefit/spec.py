@@ -57,5 +57,9 @@ SPEC = AnalysisSpec(
         ),
         Revision("fitted_models", "one patient", "a model now gives no survival from a few patients at risk"),
         Revision("predictions", "feature score", "the predictions now have the feature score"),
+        *(
+            Revision(asset, "fewer steps", "the lasso now takes fewer steps, which moves the last digits")
+            for asset in ("fitted_models", "cross_validation")
+        ),
     ),
 )

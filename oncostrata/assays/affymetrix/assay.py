@@ -1,6 +1,6 @@
 """Reads CEL files and normalises them. See `oncostrata.assays.base.Assay`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -68,7 +68,7 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     return _normalized(raw, layout, *apply_rma(_blocks(raw), frozen, executor=executor, names=names))
 
 
-def without_samples(reference: Reference) -> Reference:
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
     """It holds only summaries over the training samples."""
     return reference
 

@@ -1,6 +1,6 @@
 """Reads RNA-seq counts and normalises them. See `oncostrata.assays.base.Assay`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from itertools import repeat
 from pathlib import Path
@@ -110,7 +110,7 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     return Normalized(pd.DataFrame(values, index=features, columns=samples, copy=False), table)
 
 
-def without_samples(reference: Reference) -> Reference:
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
     """It holds only summaries over the training samples."""
     return reference
 

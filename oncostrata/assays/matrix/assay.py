@@ -1,6 +1,6 @@
 """Reads a matrix and fills its gaps. See `oncostrata.assays.base.Assay`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -44,7 +44,7 @@ def inspect(paths: Sequence[Path], spec: DataSpec, layout: Path | None, sources:
 def read(request: Request) -> tuple[dict[str, Table], list[str]]:
     samples = request.samples
     file = read_matrix(samples["path"].iloc[0], request.spec, list(samples["source"]))
-    values = file.values[list(samples["source"])].set_axis(list(samples["sample"]), axis=1)
+    values = file.values.set_axis(list(samples["sample"]), axis=1, copy=False)
     part = write_parquet(matrix_table(values), request.folder / "intensities.parquet")
     arrays = samples[["sample"]].assign(format="matrix", scale=request.spec.scale)
     return {"intensities": [part], "arrays": arrays}, file.notes + row_notes(values, request.spec)
@@ -73,8 +73,8 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     return replace(_completed(values, imputation, executor), measured=values.notna())
 
 
-def without_samples(reference: Reference) -> Reference:
-    return without_profiles(reference)
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
+    return without_profiles(reference, used)
 
 
 def as_frame(raw: Raw) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Reads a MAF or a table of 0 and 1 as genes x samples. See `oncostrata.assays.base.Assay`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -70,7 +70,7 @@ def measured(raw: Raw, normalized: Callable[[str], pd.DataFrame]) -> pd.DataFram
     return raw.intensities[0].read_matrix().notna()
 
 
-def without_samples(reference: Reference) -> Reference:
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
     return reference
 
 

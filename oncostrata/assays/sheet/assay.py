@@ -1,13 +1,15 @@
 """Takes the declared markers from the clinical sheet, as they are. See `oncostrata.assays.base.SheetAssay`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from oncostrata._support.digests import file_stamp
 from oncostrata._support.errors import Problem, listed
+from oncostrata._support.reading import remembered
 from oncostrata.assays.base import MARKER_RANGES, Inspection, Normalized, Raw, Reference, Request
 from oncostrata.assays.sheet.spec import SheetKeys
 from oncostrata.clinical.coding import code_variable
@@ -15,7 +17,8 @@ from oncostrata.clinical.rows import Rows
 from oncostrata.formats.tables.parquet import Table, matrix_table, write_parquet
 from oncostrata.methods.covariates import Covariate, clinical_terms, encode
 from oncostrata.methods.quality.units import typical_size
-from oncostrata.study.settings.data import DataSpec
+from oncostrata.study.settings.clinical import CovariateSpec
+from oncostrata.study.settings.data import DataSpec, SheetSource
 
 
 def markers(spec: DataSpec) -> tuple[Covariate, ...]:
@@ -25,12 +28,21 @@ def markers(spec: DataSpec) -> tuple[Covariate, ...]:
 
 def read_markers(path: Path, spec: DataSpec) -> tuple[pd.DataFrame, list[str]]:
     assert spec.sheet is not None
-    declared, clinical = SheetKeys.of(spec).markers, spec.sheet.clinical
-    rows = Rows(path, clinical, [marker.column for marker in declared.values()], spec.sheet.exclude)
+    join = spec.sheet.clinical.join
+    table, notes = _coded(path, SheetKeys.of(spec).markers, spec.sheet, file_stamp(path.parent / join) if join else ())
+    return table.copy(), list(notes)
+
+
+@remembered(4)
+def _coded(
+    path: Path, declared: dict[str, CovariateSpec], sheet: SheetSource, _joined: tuple[int, ...]
+) -> tuple[pd.DataFrame, list[str]]:
+    clinical = sheet.clinical
+    rows = Rows(path, clinical, [marker.column for marker in declared.values()], sheet.exclude)
     table = rows.column(clinical.sample).rename("sample").astype(str).to_frame()
     for name, marker in declared.items():
         if rows.has(marker.column):
-            table[name] = code_variable(rows, marker, f"data.markers.{name}", trains=spec.sheet.trains)
+            table[name] = code_variable(rows, marker, f"data.markers.{name}", trains=sheet.trains)
     rows.problems.raise_if_any()
     return table, rows.notes
 
@@ -64,7 +76,7 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     return Normalized(values, pd.DataFrame({"sample": values.columns}))
 
 
-def without_samples(reference: Reference) -> Reference:
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
     """The reference has only ranges, which were widened to round numbers when it was fitted."""
     return dict(reference)
 

@@ -1,6 +1,6 @@
 """Reads two-colour scans, normalises them and fills their gaps. See `oncostrata.assays.base.Assay`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -69,8 +69,8 @@ def apply(raw: Raw, reference: Reference, spec: DataSpec, *, executor: Executor 
     return replace(spots, matrix=matrix, measured=spots.matrix.notna())
 
 
-def without_samples(reference: Reference) -> Reference:
-    return without_profiles(reference)
+def without_samples(reference: Reference, used: Collection[str]) -> Reference:
+    return without_profiles(reference, used)
 
 
 def as_frame(raw: Raw) -> pd.DataFrame:

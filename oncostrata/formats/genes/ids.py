@@ -6,6 +6,7 @@ An id stays as its file wrote it, and is taken apart only to meet the ids of ano
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ def names_no_gene(name: str) -> bool:
     return name.strip().casefold() in _NO_GENE
 
 
+@lru_cache(maxsize=1 << 17)
 def parse_id(name: str) -> GeneId:
     """``ENSG00000141510.18|TP53``, ``TP53|7157`` and ``TP53 (7157)`` have both parts; ``9-Sep`` is SEPT9."""
     bracketed = _ENTREZ_IN_BRACKETS.fullmatch(name)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from oncostrata._support.errors import listed, refuse
+from oncostrata._support.reading import remembered
 from oncostrata.formats.counts.logged import as_counts, logarithm_of_counts
 from oncostrata.formats.genes.dates import date_notes
 from oncostrata.formats.genes.ids import entrez_column, names_no_gene, rows_without_gene, with_entrez
@@ -43,9 +45,15 @@ def matrix_samples(path: Path, data_spec: object = None, in_sheet: InSheet | Non
 
 
 def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | None = None) -> MatrixFile:
-    """``data_spec`` is a cohort file's ``data`` or a `MatrixShape`; ``samples`` picks and orders samples by id."""
-    path, shape = Path(path), MatrixShape.of(data_spec)
-    wanted = None if samples is None else list(samples)
+    """``data_spec`` is a cohort file's ``data`` or a `MatrixShape`; ``samples`` picks and orders samples by id.
+
+    Other callers may get the same result, so it is not to be changed.
+    """
+    return _read(Path(path), MatrixShape.of(data_spec), None if samples is None else list(samples))
+
+
+@remembered(3)
+def _read(path: Path, shape: MatrixShape, wanted: list[str] | None) -> MatrixFile:
     columns = find_columns(path, shape, None if wanted is None else set(wanted).intersection)
     decimal = shape.decimal or find_decimal(columns.source, columns.values, path)
     notes = list(columns.notes)
@@ -72,6 +80,7 @@ def read_matrix(path: Path, data_spec: object = None, samples: Iterable[str] | N
         picked = _pick(names, wanted, path)
         notes += date_notes(features)
         values = values[picked].T
+    pa.default_memory_pool().release_unused()
     ids = [names[at] for at in picked]
     if shape.scale == "as written":
         if logarithm := logarithm_of_counts(values):

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from oncostrata._support.errors import Problem, Problems, refuse
+from oncostrata._support.reading import remembered
 from oncostrata.formats.geo.series_matrix import TABLE_BEGIN, TABLE_END, is_series_matrix
 from oncostrata.formats.matrix.heading import Heading, described_lines, series_heading, split_head
 from oncostrata.formats.tables.containers import (
@@ -52,7 +53,8 @@ class Source(Protocol):
         """These columns of every row. Rows whose id is not in ``only`` need not be given, and are never faulted."""
 
 
-def open_source(path: Path, worksheet: str | None, expected: Iterable[str]) -> Source:
+@remembered(8)
+def open_source(path: Path, worksheet: str | None, expected: list[str]) -> Source:
     """Of text, a workbook or Parquet."""
     container = container_of(path)
     if container == "parquet":
@@ -134,6 +136,7 @@ class _TextSource:
         # Fewer rows than lines may mean that a stray quote has swallowed some.
         if table is not None and table.num_rows == line_count and not _holds_quotes(table.column(0)):
             del body
+            pa.default_memory_pool().release_unused()
             return [text.strip() for text in table.column(0).to_pylist()], _stack(table.columns[1:], table.num_rows)
         lines = io.TextIOWrapper(pa.BufferReader(body), encoding="utf-8", newline="")
         rows = split_rows(lines, self.separator, self.path, first_line=self.head[0].line)

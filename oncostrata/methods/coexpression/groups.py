@@ -29,11 +29,11 @@ def coexpressed_groups(values: np.ndarray) -> np.ndarray:
     >>> coexpressed_groups(np.column_stack([first, second, -first]))
     array([0, 1, 0])
     """
-    standardised = standardise(values.T)[0]
+    standardised = standardise(np.ascontiguousarray(values.T))[0]
     least = max(_LEAST_CORRELATION, correlation_threshold(len(values))) * len(values)
     groups = np.full(values.shape[1], -1)
     while len(free := np.flatnonzero(groups < 0)):
-        members = np.abs(standardised[free] @ standardised[free[0]]) > least
+        members = np.abs(standardised @ standardised[free[0]])[free] > least
         members[0] = True
         groups[free[members]] = groups.max() + 1
     return groups

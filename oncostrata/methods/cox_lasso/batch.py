@@ -72,7 +72,7 @@ class _Fits:
         for fit, coefficients in enumerate(batch.coefficients):
             nonzero = np.flatnonzero(coefficients != 0)
             self.candidates[fit, : len(nonzero)], self.counts[fit] = nonzero, len(nonzero)
-        self.terms, self.room = aligned_zeros((N_TERMS, padded)), room(n_columns, padded, FIRST_ROOM)
+        self.terms, self.room = aligned_zeros((N_TERMS, padded)), room(size, n_columns, padded, FIRST_ROOM)
         self.scores = np.empty((-(-size // TILE_FITS) * TILE_FITS, len(data.tiles) * TILE_COLUMNS), np.float32)
 
     def descend(self, current: float, following: float, reach: float, losses: np.ndarray) -> bool:
@@ -108,4 +108,5 @@ class _Fits:
             if not len(failed) or self.steps[fits[failed[0]]] != NO_ROOM:
                 return not len(failed)
             n_columns, padded = self.data.columns.shape
-            fits, self.room = fits[failed[0] :], room(n_columns, padded, 2 * len(self.room[-1]) + 8)
+            fits = fits[failed[0] :]
+            self.room = room(len(self.numbers), n_columns, padded, 2 * self.room[-1].shape[1] + 8)

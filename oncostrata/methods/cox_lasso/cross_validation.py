@@ -11,9 +11,8 @@ from oncostrata._support.errors import refuse
 from oncostrata.methods.cox_lasso.inputs import CoxInputs, check_inputs, is_whole, numbered
 from oncostrata.methods.cox_lasso.path import CoxPath
 from oncostrata.methods.cox_lasso.solver import CoxSolver
+from oncostrata.methods.early_stop import EARLY_STOP_RATIO
 from oncostrata.methods.folds import stratified_folds
-
-EARLY_STOP_RATIO = 1 / 3
 
 
 @dataclass(frozen=True)

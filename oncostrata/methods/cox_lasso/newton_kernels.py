@@ -14,8 +14,8 @@ from oncostrata.methods.cox_lasso import cholesky_kernels as cholesky
 from oncostrata.methods.cox_lasso import likelihood_kernels as likelihood
 from oncostrata.methods.cox_lasso import product_kernels as products
 from oncostrata.methods.cox_lasso.active_set_kernels import DESCENT, DIRECTION, N_VECTORS, ORIGIN, PENALTY, RIDGE, VALUE
-from oncostrata.methods.cox_lasso.compiling import kernel
-from oncostrata.methods.cox_lasso.likelihood_kernels import PREDICTOR, RESIDUAL, Outcome
+from oncostrata.methods.cox_lasso.compiling import kernel, routine
+from oncostrata.methods.cox_lasso.likelihood_kernels import PREDICTOR, RESIDUAL, SHARE, Outcome
 from oncostrata.methods.cox_lasso.memory import aligned_zeros, padded
 
 MAX_STEPS = 500
@@ -24,6 +24,12 @@ MAX_HALVINGS = 50
 GOOD_PROGRESS = 0.1
 # and no more than about this many columns have joined it.
 LATE_ENTRIES = 8
+# With this many active columns a Hessian costs as much as many steps. It is then kept for the next lambda, a quarter
+# as many columns may join it, and slower progress will do.
+MANY_ACTIVE = 48
+SLOW_PROGRESS = 0.3
+# What is known of a kept Hessian: its columns, those that ever joined it, and those that may.
+SIZE, JOINED, ALLOWED = range(3)
 # Returned in place of a number of steps when a fit fails.
 DIVERGED, NO_ROOM = -1, -2
 
@@ -47,9 +53,12 @@ def minimise_fits(
     terms: np.ndarray,
     vectors: np.ndarray,
     lists: np.ndarray,
-    roots: np.ndarray,
     four: np.ndarray,
-    factor: np.ndarray,
+    kept: np.ndarray,
+    kept_lists: np.ndarray,
+    kept_terms: np.ndarray,
+    all_roots: np.ndarray,
+    factors: np.ndarray,
 ) -> None:
     """Improve the ``pending`` fits at lambda ``current`` until no candidate's violation exceeds their tolerance.
 
@@ -62,7 +71,18 @@ def minimise_fits(
         own, listed, count = weights[fit], candidates[fit], counts[fit]
         for k in range(count):
             value[k], vectors[PENALTY, k] = coefficients[fit, listed[k]], penalties[fit, listed[k]] * current
-        step = halvings = size = joined = allowed = 0
+        step = halvings = nonzero = 0
+        for k in range(count):
+            nonzero += value[k] != 0
+        # The small fits share the last place, which stays in the processor's cache.
+        keeps = nonzero >= MANY_ACTIVE
+        place = fit if keeps else len(factors) - 1
+        roots, factor, progress = all_roots[place], factors[place], SLOW_PROGRESS if keeps else GOOD_PROGRESS
+        size, joined, allowed = kept[fit, SIZE] * keeps, kept[fit, JOINED] * keeps, kept[fit, ALLOWED] * keeps
+        kept[fit, SIZE] = 0
+        if size:
+            size = _resume(kept_lists[fit], size, listed, count, value, lists, factor)
+            _copy_curvature(kept_terms[fit], 0, terms, SHARE)
         acceptable = previous = np.inf
         steps[fit] = DIVERGED
         while step < MAX_STEPS:
@@ -93,9 +113,17 @@ def minimise_fits(
                     residuals[fit, i] = terms[RESIDUAL, i]
                 steps[fit], losses[fit, 0] = step, loss
                 losses[fit, 1] = likelihood.half_deviance(terms, everyone, outcome)
+                if keeps and size:
+                    kept[fit, SIZE], kept[fit, JOINED], kept[fit, ALLOWED] = size, joined, allowed
+                    for position in range(size):
+                        kept_lists[fit, 0, position], kept_lists[fit, 1, position] = (
+                            listed[active[position]],
+                            slots[position],
+                        )
+                    _copy_curvature(terms, SHARE, kept_terms[fit], 0)
                 break
 
-            afresh = halvings > 0 or step == 0
+            afresh = halvings > 0 or (step == 0 and size == 0)
             if afresh:
                 size = 0
                 for k in range(count):
@@ -107,8 +135,9 @@ def minimise_fits(
                 steps[fit] = NO_ROOM
                 return
             joined += size - factored
-            if afresh or joined > allowed or (size == factored and violation > GOOD_PROGRESS * previous):
-                factored, joined, allowed = 0, size, size + LATE_ENTRIES if size > allowed else allowed
+            if afresh or joined > allowed or (size == factored and violation > progress * previous):
+                late = LATE_ENTRIES + (size // 4 if keeps else 0)
+                factored, joined, allowed = 0, size, size + late if keeps or size > allowed else allowed
                 likelihood.fill_curvature(terms, starts)
             for first in range(factored, size, 4):
                 end, slot = first + 4 if first + 4 < size else size, joined - size + first
@@ -134,13 +163,57 @@ def minimise_fits(
             step, halvings, previous = step + 1, 0, violation
 
 
-def room(n_columns: int, n_patients: int, n_active: int) -> tuple[np.ndarray, ...]:
+@routine
+def _resume(
+    kept: np.ndarray,
+    size: int,
+    listed: np.ndarray,
+    count: int,
+    value: np.ndarray,
+    lists: np.ndarray,
+    factor: np.ndarray,
+) -> int:
+    """List a kept Hessian's columns by their places among today's candidates, less those that have come to zero.
+
+    Returns how many are left, or 0 if a nonzero column is not among them.
+    """
+    active, slots, places = lists[0], lists[1], lists[2]
+    nonzero = left = 0
+    for position in range(size):
+        places[kept[0, position]] = -1
+    for k in range(count):
+        if value[k] != 0:
+            places[listed[k]] = k
+            nonzero += 1
+    for position in range(size):
+        if places[kept[0, position]] < 0:
+            cholesky.remove(factor, left + size - position, left)
+        else:
+            active[left], slots[left] = places[kept[0, position]], kept[1, position]
+            left += 1
+    return left if left == nonzero else 0
+
+
+@routine
+def _copy_curvature(source: np.ndarray, first: int, target: np.ndarray, to: int) -> None:
+    """The rows SHARE and ROOT, by which a column that joins a Hessian later gets the same curvature as the others."""
+    for row in range(2):
+        for i in range(source.shape[1]):
+            target[to + row, i] = source[first + row, i]
+
+
+def room(n_fits: int, n_columns: int, n_patients: int, n_active: int) -> tuple[np.ndarray, ...]:
     """What `minimise_fits` works in, after ``terms``. It stops at a fit that needs more active columns."""
-    lists, roots = (
+    return (
+        np.empty((N_VECTORS, n_columns)),
         np.empty((3, n_columns + 4), np.int64),
-        aligned_zeros((n_active + LATE_ENTRIES + 4, padded(n_patients))),
+        aligned_zeros((4, n_active)),
+        np.zeros((n_fits, 3), np.int64),
+        np.empty((n_fits, 2, n_active), np.int64),
+        np.empty((n_fits, 2, n_patients)),
+        aligned_zeros((n_fits + 1, n_active + n_active // 4 + LATE_ENTRIES + 4, padded(n_patients))),
+        aligned_zeros((n_fits + 1, n_active, n_active)),
     )
-    return np.empty((N_VECTORS, n_columns)), lists, roots, aligned_zeros((4, n_active)), aligned_zeros((n_active,) * 2)
 
 
 def minimise(
@@ -162,5 +235,5 @@ def minimise(
     shared = columns[candidates], outcome, weights, np.arange(1), 1.0
     given = weights[None], penalties[None], np.array([tolerance]), np.arange(count)[None], np.array([count])
     found = values[None], np.empty((1, n_patients)), losses, steps
-    minimise_fits(*shared, *given, *found, terms, *room(count, n_patients, count))
+    minimise_fits(*shared, *given, *found, terms, *room(1, count, n_patients, count))
     return int(steps[0]), float(losses[0, 0])

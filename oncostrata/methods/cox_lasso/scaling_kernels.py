@@ -3,12 +3,10 @@
 import numpy as np
 from numba import uint64
 
+from oncostrata.methods.constant_columns import CONSTANT_FOLD_VARIANCE, CONSTANT_SPREAD
 from oncostrata.methods.cox_lasso.compiling import kernel
 from oncostrata.methods.cox_lasso.rounded_kernels import LENGTH, TILE_COLUMNS
 
-# A column counts as constant if its spread is no more than rounding error: of its mean, or, in a fold, of its variance.
-CONSTANT_SPREAD = 1e-13
-CONSTANT_FOLD_VARIANCE = 1e-12
 # So many columns stay in the cache while they are worked on.
 BLOCK_COLUMNS = 4 * TILE_COLUMNS
 _MEAN, _TOTAL, _SQUARES, _SCALE, N_MOMENTS = range(5)

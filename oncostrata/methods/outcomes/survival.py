@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
 
 from oncostrata.methods.contributions import Contributions
 from oncostrata.methods.cox_regression import CoxFit, cox_regression
@@ -94,6 +93,8 @@ def event_chances(log_hazard: np.ndarray, event: np.ndarray) -> np.ndarray:
     """
     if event.all() or not event.any():
         return event.astype(float)
+    from scipy.optimize import brentq
+
     hazards = np.exp((log_hazard - log_hazard.max()).clip(-100))
     log_time = brentq(lambda value: np.expm1(-np.exp(value) * hazards).sum() + event.sum(), -30, 110)
     return -np.expm1(-np.exp(log_time) * hazards)

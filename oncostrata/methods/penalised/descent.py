@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oncostrata.methods.cox_lasso.cross_validation import EARLY_STOP_RATIO
-from oncostrata.methods.penalised.descent_kernels import descend
+from oncostrata.methods.early_stop import EARLY_STOP_RATIO
 from oncostrata.methods.penalised.likelihoods import Expansion, Likelihood
 from oncostrata.methods.penalised.problem import PenalisedProblem, TrainingSet
 
@@ -110,6 +109,8 @@ def _minimise(
         rows, precision = terms[active], (_STEP_PRECISION * violations.max()) ** 2
         weighted = point.hessian_times(rows) + _SMALLEST_WEIGHT * rows
         penalties = n_patients * bounds[active], n_patients * ridges[active]
+        from oncostrata.methods.penalised.descent_kernels import descend
+
         step[active] = descend(rows, weighted, point.residuals[0], *penalties, precision, coefficients[active])
         step -= coefficients
         # With few patients in a class a full step can overshoot, and is then halved.

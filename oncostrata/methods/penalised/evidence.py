@@ -1,14 +1,16 @@
 """A Gaussian prior for each block of columns, whose variances maximise the marginal likelihood (MacKay 1992).
 
-Each round takes one Newton step towards the posterior mode, and then updates the variances by Laplace's approximation.
+Each round takes one Newton step towards the posterior mode, and one towards the variances that are best by Laplace's
+approximation. MacKay's own updates have the same fixed point, but need ten times as many rounds to come near it.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, lu_factor, lu_solve
+from scipy.linalg import lu_factor, lu_solve
 from scipy.linalg.lapack import dtrtri
 
 from oncostrata._support.errors import refuse
@@ -22,6 +24,11 @@ _LEAST_LEFT = 0.2
 """The Cox weights are a little too high, so a patient's own share of the information on them could exceed all."""
 _TOLERANCE = 1e-3
 _MODE_TOLERANCE = 1e-9
+_NEAR_THE_MODE = 1e-3
+_LEAST_CURVATURE = 0.1
+_LONGEST_STEP = 1.0
+"""In the logarithm of a variance."""
+_COLUMNS_AT_ONCE = 128
 _MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS = 200, 100, 40
 
 
@@ -37,11 +44,16 @@ class EvidenceFit:
     """The posterior variance of a new patient's predictor, as the mean over these patients, each left out."""
 
 
-class _NewtonStep(NamedTuple):
-    parameters: np.ndarray
+class _Posterior(NamedTuple):
+    """The normal approximation at one predictor and one set of variances."""
+
+    parameters: Callable[[np.ndarray], np.ndarray]
+    """From the working response."""
     freedoms: np.ndarray
-    posterior: Callable[[], np.ndarray]
-    """The variance of each patient's predictor."""
+    information: Callable[[np.ndarray], np.ndarray]
+    """From the parameters: twice the average information on the variances' logarithms (Gilmour et al. 1995)."""
+    variances: Callable[[], np.ndarray]
+    """Of each patient's predictor."""
 
 
 class _ByColumn:
@@ -59,14 +71,26 @@ class _ByColumn:
         """The sum of each block's squared coefficients."""
         return np.bincount(self._owners, parameters**2, self._blocks)
 
-    def newton(self, point: Expansion, working: np.ndarray, variances: np.ndarray) -> _NewtonStep:
-        precisions = 1 / variances[self._owners]
-        hessian = point.hessian_times(self._columns) @ self._columns.T + np.diag(precisions)
-        root = np.linalg.cholesky(hessian)
-        inverse = dtrtri(root, lower=True)[0]
-        freedoms = np.bincount(self._owners, 1 - (inverse**2).sum(axis=0) * precisions, self._blocks)
-        parameters = cho_solve((root, True), self._columns @ working)
-        return _NewtonStep(parameters, freedoms, lambda: ((inverse @ self._columns) ** 2).sum(axis=0))
+    def posterior(self, point: Expansion, variances: np.ndarray) -> _Posterior:
+        precisions, columns = 1 / variances[self._owners], self._columns
+        hessian = np.diag(precisions)
+        # The lower triangle is enough.
+        for start in range(0, self.size, _COLUMNS_AT_ONCE):
+            some = slice(start, start + _COLUMNS_AT_ONCE)
+            hessian[some, : some.stop] += point.hessian_times(columns[some]) @ columns[: some.stop].T
+        inverse = dtrtri(np.linalg.cholesky(hessian).T, overwrite_c=True)[0].T
+        freedoms = np.bincount(self._owners, 1 - np.einsum("ij,ij->j", inverse, inverse) * precisions, self._blocks)
+
+        def information(parameters: np.ndarray) -> np.ndarray:
+            pulls = (parameters * precisions * (self._owners == np.arange(self._blocks)[:, None])) @ inverse.T
+            return np.diag(self.squares(parameters, variances) / variances) - pulls @ pulls.T
+
+        return _Posterior(
+            lambda working: inverse @ (columns @ working) @ inverse,
+            freedoms,
+            information,
+            lambda: np.linalg.norm(inverse @ columns, axis=0) ** 2,
+        )
 
     def coefficients(self, parameters: np.ndarray, variances: np.ndarray) -> list[np.ndarray]:
         return [parameters[self._owners == block] for block in range(self._blocks)]
@@ -85,12 +109,21 @@ class _ByPatient:
     def squares(self, parameters: np.ndarray, variances: np.ndarray) -> np.ndarray:
         return variances**2 * (self._kernels @ parameters @ parameters)
 
-    def newton(self, point: Expansion, working: np.ndarray, variances: np.ndarray) -> _NewtonStep:
+    def posterior(self, point: Expansion, variances: np.ndarray) -> _Posterior:
         identity, prior = np.eye(self.size), np.tensordot(variances, self._kernels, 1)
         factors = lu_factor(identity + point.hessian_times(prior).T)
         shrunken = lu_solve(factors, point.hessian_times(identity))
-        freedoms = variances * np.tensordot(self._kernels, shrunken, 2)
-        return _NewtonStep(lu_solve(factors, working), freedoms, lambda: lu_solve(factors, prior, trans=1).diagonal())
+
+        def information(parameters: np.ndarray) -> np.ndarray:
+            parts = variances[:, None] * (self._kernels @ parameters)
+            return parts @ shrunken @ parts.T
+
+        return _Posterior(
+            partial(lu_solve, factors),
+            variances * np.tensordot(self._kernels, shrunken, 2),
+            information,
+            lambda: lu_solve(factors, prior, trans=1).diagonal(),
+        )
 
     def coefficients(self, parameters: np.ndarray, variances: np.ndarray) -> list[np.ndarray]:
         return [variance * (parameters @ block) for variance, block in zip(variances, self._blocks, strict=True)]
@@ -101,21 +134,46 @@ def fit_by_evidence(free: np.ndarray, blocks: Sequence[np.ndarray], likelihood: 
     every = [free, *blocks]
     solver = _ByColumn(every) if sum(block.shape[1] for block in every) < len(free) else _ByPatient(every)
     variances, parameters = np.append(FREE_VARIANCE, np.full(len(blocks), PRIOR_VARIANCE)), np.zeros(solver.size)
-    predictor, settled = np.zeros(len(free)), False
+    predictor, search, settled, gain = np.zeros(len(free)), _VarianceSearch(len(blocks)), False, np.inf
     for number in range(_MOST_ROUNDS + _MOST_STEPS):
         point = likelihood.expand(predictor[None])
-        step = solver.newton(point, point.residuals[0] + point.hessian_times(predictor[None])[0], variances)
-        parameters, gain = _downhill(solver, likelihood, variances, parameters, step.parameters)
+        # Near the mode the curvature hardly changes, and it is what a round costs.
+        if not settled or gain > _NEAR_THE_MODE:
+            curved, posterior = point, solver.posterior(point, variances)
+        target = posterior.parameters(point.residuals[0] + curved.hessian_times(predictor[None])[0])
+        parameters, gain = _downhill(solver, likelihood, variances, parameters, target)
         predictor = solver.predictor(parameters, variances)
         if settled and gain < _MODE_TOLERANCE * len(free):
-            own = step.posterior().clip(0)
-            error = float((own / (1 - own * point.weights[0]).clip(_LEAST_LEFT)).mean())
-            return EvidenceFit(solver.coefficients(parameters, variances), variances[1:], step.freedoms[1:], error)
+            own = posterior.variances().clip(0)
+            error = float((own / (1 - own * curved.weights[0]).clip(_LEAST_LEFT)).mean())
+            return EvidenceFit(solver.coefficients(parameters, variances), variances[1:], posterior.freedoms[1:], error)
         if not settled:
-            updated = (solver.squares(parameters, variances)[1:] + PRIOR_VARIANCE) / (step.freedoms[1:] + 1)
-            settled = number >= _MOST_ROUNDS or np.abs(np.log(updated / variances[1:])).max(initial=0) < _TOLERANCE
-            variances[1:] = updated
+            squares, information = solver.squares(parameters, variances), posterior.information(parameters)
+            step = search.step(variances[1:], squares[1:], posterior.freedoms[1:], information[1:, 1:])
+            settled = number >= _MOST_ROUNDS or (np.abs(step).max(initial=0) < _TOLERANCE and gain < _NEAR_THE_MODE)
+            if not settled:
+                variances = variances * np.exp(np.append(0, step))
     raise refuse("The fit did not converge", "Drop any covariate that restates the outcome")
+
+
+class _VarianceSearch:
+    """Newton's steps in the variances' logarithms, corrected by what the last step showed of each slope."""
+
+    def __init__(self, blocks: int) -> None:
+        self._gradient, self._step, self._stiffness = np.zeros(blocks), np.zeros(blocks), np.ones(blocks)
+
+    def step(
+        self, variances: np.ndarray, squares: np.ndarray, freedoms: np.ndarray, information: np.ndarray
+    ) -> np.ndarray:
+        gradient = (squares + PRIOR_VARIANCE) / variances - (freedoms + 1)
+        curvature = information + np.diag(PRIOR_VARIANCE / variances + _LEAST_CURVATURE)
+        expected = curvature @ self._step
+        known = np.abs(self._step) > max(0.3 * np.abs(self._step).max(initial=0), _TOLERANCE)
+        found = (self._gradient - gradient)[known] / np.where(expected == 0, np.inf, expected)[known]
+        self._stiffness[known] = found.clip(self._stiffness[known] / 2, self._stiffness[known] * 4).clip(0.25)
+        step = np.linalg.solve(curvature, gradient / self._stiffness)
+        self._gradient, self._step = gradient, step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        return self._step
 
 
 def _downhill(

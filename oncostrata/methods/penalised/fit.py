@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from oncostrata._support.errors import listed, refuse, suggest
-from oncostrata.methods.cox_lasso import cox_lasso_cv, cox_lasso_path
 from oncostrata.methods.outcomes import Labels, Survival
 from oncostrata.methods.penalised.descent import ElasticNet, Lasso
 from oncostrata.methods.penalised.outcomes import batches_as_terms, likelihood_of
@@ -95,6 +94,8 @@ def fit_penalised(
     features, outcome, rows = batches_as_terms(features, outcome)
     ids = ids[rows]
     if penalty == "lasso" and isinstance(outcome, Survival) and outcome.design.entry is None:
+        from oncostrata.methods.cox_lasso import cox_lasso_cv
+
         design, factors, count = _cox_lasso_design(features, outcome)
         curve = cox_lasso_cv(
             design,
@@ -157,6 +158,8 @@ def penalised_path(
     grid, terms = _check(features, outcome, penalty, lambdas), outcome.clinical.shape[1]
     features, outcome, _ = batches_as_terms(features, outcome)
     if penalty == "lasso" and isinstance(outcome, Survival) and outcome.design.entry is None:
+        from oncostrata.methods.cox_lasso import cox_lasso_path
+
         design, factors, count = _cox_lasso_design(features, outcome)
         ratio = smallest_lambda_ratio(*design.shape)
         path = cox_lasso_path(

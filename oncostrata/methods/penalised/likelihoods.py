@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, xlogy
 
-from oncostrata.methods.penalised.batch_kernels import restarting_sums
-
 # glmnet scores a held-out probability as if it were at least this far from 0 and 1.
 _SMALLEST_PROBABILITY = 1e-5
 
@@ -82,6 +80,8 @@ class Cox:
     def _running(self, values: np.ndarray, batches: np.ndarray) -> np.ndarray:
         if len(self._starts) == 1:
             return values.cumsum(axis=1)
+        from oncostrata.methods.penalised.batch_kernels import restarting_sums
+
         return restarting_sums(np.ascontiguousarray(values), batches)
 
     def _over_risk_sets(self, by_patient: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oncostrata._support.errors import refuse
-from oncostrata.methods.cox_lasso.scaling_kernels import CONSTANT_FOLD_VARIANCE, CONSTANT_SPREAD
+from oncostrata.methods.constant_columns import CONSTANT_FOLD_VARIANCE, CONSTANT_SPREAD
 from oncostrata.methods.penalised.likelihoods import Likelihood
 from oncostrata.methods.penalised.newton import minimise
 

@@ -42,5 +42,10 @@ def distances(matrix: pd.DataFrame, profile: pd.DataFrame) -> pd.Series:
     step = max(1, _BLOCK_VALUES // len(matrix))
     for start in range(0, len(result), step):
         block = matrix.iloc[:, start : start + step].to_numpy(dtype=np.float64)
-        result[start : start + step] = [np.abs(array[rows] - median).mean() for array in block.T]
+        result[start : start + step] = [_mean(np.abs(array[rows] - median)) for array in block.T]
     return pd.Series(result, index=pd.Index(matrix.columns, name="sample"), name="distance")
+
+
+def _mean(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return known.mean() if len(known) else np.nan

@@ -7,6 +7,7 @@ import pandas as pd
 import yaml
 
 from oncostrata._support.digests import stored_digest
+from oncostrata.analyses.scoring import model_features
 from oncostrata.assets.shared.sheet_archive import ARCHIVED_SHEET, write_rows
 from oncostrata.formats.tables.files import read_text
 from oncostrata.formats.tables.parquet import write_parquet
@@ -50,7 +51,7 @@ def rewrite_model(traces: Traces, model: Model, draft: Path) -> list[Path]:
 
     if model.folder in traces.learnt:
         before = model.reference()
-        after = rounded(anonymous_reference(spec, before))
+        after = rounded(anonymous_reference(spec, before, model_features(record.analyses)))
         for name, table in after.items():
             if not table.equals(before[name]):
                 write_parquet(table, draft / "reference" / f"{name}.parquet")
