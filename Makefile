@@ -52,7 +52,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	for name in rma counts cox cox_scaling ridge prognosis accuracy verdict two_stage commands; do \
+	for name in tutorial growth rma counts cox cox_scaling ridge prognosis accuracy verdict two_stage commands; do \
 		$(BIN)/python -m benchmarks.$$name $(ARGS) || exit 1; done
 
 lock: | $(UV)

@@ -29,13 +29,17 @@ def seconds(*arguments: object) -> float:
     return run_timed([*COMMAND, *map(str, arguments)]).seconds
 
 
+def compile_bytecode() -> None:
+    # compileall does not follow the links to assets, resources and orchestration by itself.
+    for folder in [PACKAGE, *filter(Path.is_symlink, PACKAGE.iterdir())]:
+        compileall.compile_dir(folder, quiet=1)
+
+
 def print_demo() -> None:
     """The bytecode is there, as after pip, and the kernels are not."""
     study = WORK / "demo"
     shutil.rmtree(study, ignore_errors=True)
-    # compileall does not follow the links to assets, resources and orchestration by itself.
-    for folder in [PACKAGE, *filter(Path.is_symlink, PACKAGE.iterdir())]:
-        compileall.compile_dir(folder, quiet=1)
+    compile_bytecode()
     with TemporaryDirectory() as cache:
         timing = run_timed([*COMMAND, "demo", study, "--no-ui"], env={"NUMBA_CACHE_DIR": cache})
     print_table(
