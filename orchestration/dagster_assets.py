@@ -117,8 +117,7 @@ class _AssetRunner:
                     self._materialize(needed, force=False)
 
     def _materialize(self, key: Key, *, force: bool) -> Partition:
-        from oncostrata.assets.engine.materialize import (
-            materialize_in_turn,
-        )  # Where helpers compute, it is never needed.
+        # Where helpers compute, it is never needed.
+        from oncostrata.assets.engine.materialize import materialize_in_turn
 
         return materialize_in_turn(key, self.study, self.store, run_id=self.context.run.run_id, force=force)

@@ -67,7 +67,6 @@ class _Checker:
 
     def __init__(self, study: LoadedStudy) -> None:
         self._study = study
-        self._symbols = cache(read_annotation)
         self._found: dict[str, Inspection] = {}
         self._measured = cache(self._measured_features)
         self._clinical = cache(lambda name: code_clinical(study.cohort(name)))
@@ -171,7 +170,7 @@ class _Checker:
 
     def _annotation(self, cohort: Cohort, result: CohortCheck) -> None:
         if annotation := cohort.spec.data.annotation:
-            symbols = self._symbols(cohort.resolve(annotation))
+            symbols = read_annotation(cohort.resolve(annotation))
             result.counts["gene symbols"] = len(symbols)
             result.problems += unmatched_annotation(cohort, self._ids(cohort), symbols.index)
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from oncostrata.assets.engine.freshness import State
 from oncostrata.assets.graph import ASSETS
 from oncostrata.model.card import ModelCard
 from oncostrata.model.locked import doubts
+from oncostrata.model.packed import File
 from oncostrata.operations import new_patients, promotion
 from oncostrata.operations.export import export_table
 from oncostrata.operations.scoring import write_pack
@@ -24,8 +24,6 @@ from oncostrata.orchestration.notebook.showing import ShownFigure, ShownReport, 
 from oncostrata.resources.lineage.chain import REPORTS
 from oncostrata.resources.store import Store
 from oncostrata.study.folder import LoadedStudy
-
-File = str | PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from oncostrata._support.errors import refuse
 from oncostrata.formats.objects.r_parser import MAX_R_ELEMENTS, RValue
 from oncostrata.formats.tables.containers import cell_text, require_cells
 from oncostrata.formats.tables.files import MAX_MATRIX_CELLS
-from oncostrata.formats.tables.labels import Labelled
+from oncostrata.formats.tables.labels import labelled
 
 NUMBERED = "its rows have no names"
 """A key of a data frame's ``attrs``."""
@@ -158,4 +158,4 @@ def _with_labels(values: np.ndarray, part: RValue) -> np.ndarray:
     missing = pd.Series(values).isin(list(part.slot("na_values").values)).to_numpy()
     missing = missing | ((span[0] <= values) & (values <= span[1])) if len(span) else missing
     cells = ("" if gap else cell_text(value) for value, gap in zip(values.tolist(), missing, strict=True))
-    return np.array([Labelled(labels[cell], cell) if cell and cell in labels else cell for cell in cells], dtype=object)
+    return np.array([labelled(cell, labels) for cell in cells], dtype=object)

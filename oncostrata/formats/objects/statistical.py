@@ -15,7 +15,7 @@ from oncostrata._support.errors import refuse
 from oncostrata.formats.objects.bundle import Bundle
 from oncostrata.formats.tables.containers import cell_text, faults_named, require_cells
 from oncostrata.formats.tables.files import MAX_SHEET_BYTES, MAX_SHEET_CELLS, decode, read_bytes
-from oncostrata.formats.tables.labels import Labelled
+from oncostrata.formats.tables.labels import labelled
 
 _FORMATS: dict[str, tuple[str, Any]] = {
     "sas7bdat": ("a SAS data set", pyreadstat.read_sas7bdat),
@@ -55,9 +55,7 @@ def read_statistical(path: Path, container: str) -> Bundle:
     for name in table:
         labels = {text(code): text(label) for code, label in described.variable_value_labels.get(name, {}).items()}
         if labels or (unstated and table[name].dtype.kind == "O"):
-            cells = [
-                Labelled(labels[cell], cell) if cell and cell in labels else cell for cell in map(text, table[name])
-            ]
+            cells = [labelled(cell, labels) for cell in map(text, table[name])]
             table[name] = pd.Series(cells, dtype=object)
     return Bundle(tables={"": table.rename(columns=text)})
 

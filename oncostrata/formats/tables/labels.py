@@ -1,6 +1,7 @@
 """Values to which SPSS, Stata or R's haven gave a label."""
 
 import re
+from collections.abc import Mapping
 from typing import Self
 
 _BOUND = re.compile(
@@ -18,6 +19,11 @@ class Labelled(str):
         cell = super().__new__(cls, " ".join(label.split()) or code)
         cell.code = code
         return cell
+
+
+def labelled(cell: str, labels: Mapping[str, str]) -> str:
+    """The cell under its label, if its code has one. An empty cell stays empty."""
+    return Labelled(labels[cell], cell) if cell and cell in labels else cell
 
 
 def code_of(cell: str) -> str:
